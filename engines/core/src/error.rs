@@ -1,0 +1,153 @@
+//! The one error type.
+
+use std::io;
+use std::path::PathBuf;
+
+use crate::c64;
+
+/// The result of anything in Orthant that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation failed.
+///
+/// `op` names the operation. Indices start at zero; only the lines of a file start at one. After
+/// any error but [`DeviceLost`](Self::DeviceLost) the device keeps working.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Error {
+    /// The shapes of the operands do not fit each other or the operation.
+    #[error("{op}: {detail}")]
+    #[non_exhaustive]
+    Shape { op: &'static str, detail: String },
+
+    /// An argument has a value that the operation cannot take.
+    #[error("{op}: {detail}")]
+    #[non_exhaustive]
+    InvalidArgument { op: &'static str, detail: String },
+
+    /// `index` is not below `len`.
+    #[error("{op}: index {index} is out of range for a length of {len}")]
+    #[non_exhaustive]
+    OutOfRange { op: &'static str, index: usize, len: usize },
+
+    /// The operands live in different memory, or on different streams.
+    #[error("{op}: one operand is on {left} and another on {right}; move one with `to`")]
+    #[non_exhaustive]
+    DeviceMismatch { op: &'static str, left: Box<str>, right: Box<str> },
+
+    /// `argument` holds NaN or an infinity. The position is the first, going down the columns.
+    #[error("{op}: `{argument}` holds {} at ({row}, {col})", number(.value))]
+    #[non_exhaustive]
+    NonFinite { op: &'static str, argument: &'static str, row: usize, col: usize, value: c64 },
+
+    /// The input is finite, but the result lies outside the range of its type.
+    #[error("{op}: the result overflows its type; scale the input or use a wider type")]
+    #[non_exhaustive]
+    Overflow { op: &'static str },
+
+    /// The pivot at `index` is zero.
+    #[error(
+        "{op}: singular matrix: the pivot at index {index} is zero; `lstsq` and `pinv` handle any rank"
+    )]
+    #[non_exhaustive]
+    Singular { op: &'static str, index: usize },
+
+    /// No digit of the result could be trusted. `rcond` is the estimate after equilibration.
+    #[error(
+        "{op}: ill-conditioned matrix: the reciprocal condition number is {rcond:.1e}, so no digit \
+         of the result could be trusted; `lstsq` and `pinv` handle any rank"
+    )]
+    #[non_exhaustive]
+    IllConditioned { op: &'static str, rcond: f64 },
+
+    /// The leading block that ends at `index` is not positive definite.
+    #[error(
+        "{op}: not positive definite: the pivot at index {index} is not positive; `lu` handles \
+         indefinite matrices"
+    )]
+    #[non_exhaustive]
+    NotPositiveDefinite { op: &'static str, index: usize },
+
+    /// The entry at (`row`, `col`) differs most from the conjugate of its mirror image.
+    #[error(
+        "{op}: not Hermitian: the entry at ({row}, {col}) is not the conjugate of the one at \
+         ({col}, {row}); `hermitian(uplo)` reads one triangle only"
+    )]
+    #[non_exhaustive]
+    NotHermitian { op: &'static str, row: usize, col: usize },
+
+    /// An iteration did not converge.
+    #[error("{op}: the iteration did not converge")]
+    #[non_exhaustive]
+    NoConvergence { op: &'static str },
+
+    /// `item` is the first matrix of a batch that failed, and `error` says why.
+    #[error("item {item} of the batch: {error}")]
+    #[non_exhaustive]
+    BatchItem { item: usize, error: Box<Error> },
+
+    /// The factorisation's last `refactor` failed, so it holds no factors.
+    #[error("{op}: the last `refactor` failed, so there are no factors; call it again")]
+    #[non_exhaustive]
+    NotFactored { op: &'static str },
+
+    /// A size is beyond what the address space or the vendor's integers can hold.
+    #[error("{op}: too large: {detail}")]
+    #[non_exhaustive]
+    TooLarge { op: &'static str, detail: String },
+
+    /// `device` could not give `requested` bytes. `free` is what it had, if it tells.
+    #[error("{device}: out of memory: asked for {requested} bytes{}", with(" with ", .free, " free"))]
+    #[non_exhaustive]
+    OutOfMemory { device: String, requested: usize, free: Option<usize> },
+
+    /// The engine has no routine for the operation.
+    #[error(
+        "{op}: {engine} has no routine for this; move the data with `to_cpu`, or build the device \
+         with `host_fallback(true)`"
+    )]
+    #[non_exhaustive]
+    Unsupported { op: &'static str, engine: String },
+
+    /// The engine cannot be started. `reason` says what is missing and how to install it.
+    #[error("{engine}: {reason}")]
+    #[non_exhaustive]
+    Unavailable { engine: &'static str, reason: String },
+
+    /// A vendor routine rejected the argument at `position`, counted from one as in its manual.
+    #[error(
+        "{routine} on {engine} rejected argument {position} (`{argument}`); this is a bug in \
+         orthant, please report it"
+    )]
+    #[non_exhaustive]
+    VendorArgument { engine: Box<str>, routine: Box<str>, position: usize, argument: &'static str },
+
+    /// A vendor routine failed in some other way.
+    #[error("{routine} on {engine} failed: {detail}")]
+    #[non_exhaustive]
+    Vendor { engine: Box<str>, routine: Box<str>, detail: String },
+
+    /// The GPU's context has ended for the whole process, perhaps through an earlier call.
+    #[error("{device}: the device is lost until the process restarts: {detail}")]
+    #[non_exhaustive]
+    DeviceLost { device: String, detail: String },
+
+    /// A file could not be read or written.
+    #[error("{}: {detail}", .path.display())]
+    #[non_exhaustive]
+    Io { path: PathBuf, kind: io::ErrorKind, detail: String },
+
+    /// A file does not hold what its format asks for.
+    #[error("{}{}: {detail}", .path.display(), with(", line ", .line, ""))]
+    #[non_exhaustive]
+    Format { path: PathBuf, line: Option<usize>, detail: String },
+}
+
+fn number(value: &c64) -> String {
+    if value.im == 0.0 { value.re.to_string() } else { value.to_string() }
+}
+
+fn with(before: &str, number: &Option<usize>, after: &str) -> String {
+    number.map(|n| format!("{before}{n}{after}")).unwrap_or_default()
+}

@@ -1,0 +1,149 @@
+//! Constructors for [`Error`], whose variants only this crate can build.
+
+use std::io;
+use std::path::Path;
+
+use crate::{Error, c64};
+
+/// An [`Error::Shape`].
+#[cold]
+pub fn shape(op: &'static str, detail: impl Into<String>) -> Error {
+    Error::Shape { op, detail: detail.into() }
+}
+
+/// An [`Error::InvalidArgument`].
+#[cold]
+pub fn invalid_argument(op: &'static str, detail: impl Into<String>) -> Error {
+    Error::InvalidArgument { op, detail: detail.into() }
+}
+
+/// An [`Error::OutOfRange`].
+#[cold]
+pub fn out_of_range(op: &'static str, index: usize, len: usize) -> Error {
+    Error::OutOfRange { op, index, len }
+}
+
+/// An [`Error::DeviceMismatch`].
+#[cold]
+pub fn device_mismatch(op: &'static str, left: &str, right: &str) -> Error {
+    Error::DeviceMismatch { op, left: left.into(), right: right.into() }
+}
+
+/// An [`Error::NonFinite`].
+#[cold]
+pub fn non_finite(
+    op: &'static str,
+    argument: &'static str,
+    row: usize,
+    col: usize,
+    value: c64,
+) -> Error {
+    Error::NonFinite { op, argument, row, col, value }
+}
+
+/// An [`Error::Overflow`].
+#[cold]
+pub fn overflow(op: &'static str) -> Error {
+    Error::Overflow { op }
+}
+
+/// An [`Error::Singular`].
+#[cold]
+pub fn singular(op: &'static str, index: usize) -> Error {
+    Error::Singular { op, index }
+}
+
+/// An [`Error::IllConditioned`].
+#[cold]
+pub fn ill_conditioned(op: &'static str, rcond: f64) -> Error {
+    Error::IllConditioned { op, rcond }
+}
+
+/// An [`Error::NotPositiveDefinite`].
+#[cold]
+pub fn not_positive_definite(op: &'static str, index: usize) -> Error {
+    Error::NotPositiveDefinite { op, index }
+}
+
+/// An [`Error::NotHermitian`].
+#[cold]
+pub fn not_hermitian(op: &'static str, row: usize, col: usize) -> Error {
+    Error::NotHermitian { op, row, col }
+}
+
+/// An [`Error::NoConvergence`].
+#[cold]
+pub fn no_convergence(op: &'static str) -> Error {
+    Error::NoConvergence { op }
+}
+
+/// An [`Error::BatchItem`].
+#[cold]
+pub fn batch_item(item: usize, error: Error) -> Error {
+    Error::BatchItem { item, error: error.into() }
+}
+
+/// An [`Error::NotFactored`].
+#[cold]
+pub fn not_factored(op: &'static str) -> Error {
+    Error::NotFactored { op }
+}
+
+/// An [`Error::TooLarge`].
+#[cold]
+pub fn too_large(op: &'static str, detail: impl Into<String>) -> Error {
+    Error::TooLarge { op, detail: detail.into() }
+}
+
+/// An [`Error::OutOfMemory`].
+#[cold]
+pub fn out_of_memory(device: impl Into<String>, requested: usize, free: Option<usize>) -> Error {
+    Error::OutOfMemory { device: device.into(), requested, free }
+}
+
+/// An [`Error::Unsupported`].
+#[cold]
+pub fn unsupported(op: &'static str, engine: impl Into<String>) -> Error {
+    Error::Unsupported { op, engine: engine.into() }
+}
+
+/// An [`Error::Unavailable`].
+#[cold]
+pub fn unavailable(engine: &'static str, reason: impl Into<String>) -> Error {
+    Error::Unavailable { engine, reason: reason.into() }
+}
+
+/// An [`Error::VendorArgument`].
+#[cold]
+pub fn vendor_argument(
+    engine: &str,
+    routine: &str,
+    position: usize,
+    argument: &'static str,
+) -> Error {
+    Error::VendorArgument { engine: engine.into(), routine: routine.into(), position, argument }
+}
+
+/// An [`Error::Vendor`].
+#[cold]
+pub fn vendor(engine: &str, routine: &str, detail: impl Into<String>) -> Error {
+    Error::Vendor { engine: engine.into(), routine: routine.into(), detail: detail.into() }
+}
+
+/// An [`Error::DeviceLost`].
+#[cold]
+pub fn device_lost(device: impl Into<String>, detail: impl Into<String>) -> Error {
+    Error::DeviceLost { device: device.into(), detail: detail.into() }
+}
+
+/// An [`Error::Format`].
+#[cold]
+pub fn format(path: &Path, line: Option<usize>, detail: impl Into<String>) -> Error {
+    Error::Format { path: path.into(), line, detail: detail.into() }
+}
+
+/// An [`Error::Io`].
+#[cold]
+pub fn io(path: &Path, error: &io::Error) -> Error {
+    Error::Io { path: path.into(), kind: error.kind(), detail: error.to_string() }
+}

@@ -1,0 +1,17 @@
+//! Scalars, errors, calls and the engine trait of Orthant.
+//!
+//! This crate is internal: its interface changes without notice. Depend on `orthant`.
+
+pub mod call;
+mod engine;
+mod error;
+pub mod fail;
+mod operand;
+pub mod philox;
+mod scalar;
+
+pub use call::Call;
+pub use engine::{Buffer, Engine, EngineInfo, Fill, Memory};
+pub use error::{Error, Result};
+pub use operand::{Diag, Operand, Region, Side, Trans, Uplo};
+pub use scalar::{Dtype, Element, Real, Scalar, Typed, c32, c64};

@@ -1,0 +1,1 @@
+//! Internal to Orthant: the engine on cuBLAS, cuSOLVER and NVRTC.

@@ -1,0 +1,1 @@
+//! Internal to Orthant: finds vendor libraries and recognises WSL.

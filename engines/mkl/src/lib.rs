@@ -1,0 +1,1 @@
+//! Internal to Orthant: the engine on Intel MKL, loaded at run time.

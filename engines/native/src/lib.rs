@@ -1,0 +1,1 @@
+//! Internal to Orthant: the embedded engine, on faer.
