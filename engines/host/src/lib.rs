@@ -1,3 +1,12 @@
 //! The memory, threads and kernels that Orthant's host engines share.
 //!
 //! This crate is internal: its interface changes without notice. Depend on `orthant`.
+
+mod dense;
+mod engine;
+mod kernels;
+pub mod memory;
+mod threads;
+
+pub use engine::{Host, Routines, VectorFunction};
+pub use threads::Threads;
