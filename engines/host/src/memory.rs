@@ -8,10 +8,19 @@ use orthant_core::{Buffer, Fill, Result, fail};
 /// times as quick to get.
 const ALIGNED_FROM: usize = 4096;
 
+/// From this size on, zeros keep `malloc`'s alignment: only then does the system's allocator hand
+/// out fresh pages as they are, without clearing them again.
+const FRESH_PAGES_FROM: usize = 1 << 20;
+
+/// From this size on, a buffer holds at least one whole huge page.
+#[cfg(all(target_os = "linux", not(miri)))]
+const HUGE_PAGES_FROM: usize = 4 << 20;
+
 /// `bytes` of memory, and at least one.
 pub fn allocate(bytes: usize, fill: Fill) -> Result<Buffer> {
     let bytes = bytes.max(1);
-    let align = if bytes < ALIGNED_FROM { 16 } else { 64 };
+    let fresh = fill == Fill::Zeros && bytes >= FRESH_PAGES_FROM;
+    let align = if bytes < ALIGNED_FROM || fresh { 16 } else { 64 };
     let refused = || fail::out_of_memory("host", bytes, None);
     let layout = Layout::from_size_align(bytes, align).map_err(|_| refused())?;
     // SAFETY: the layout's size is not zero.
@@ -21,7 +30,25 @@ pub fn allocate(bytes: usize, fill: Fill) -> Result<Buffer> {
             Fill::Any => alloc::alloc(layout),
         }
     };
-    if ptr.is_null() { Err(refused()) } else { Ok(Buffer { ptr, bytes, align }) }
+    if ptr.is_null() {
+        return Err(refused());
+    }
+    #[cfg(all(target_os = "linux", not(miri)))]
+    if bytes >= HUGE_PAGES_FROM {
+        ask_for_huge_pages(ptr, bytes);
+    }
+    Ok(Buffer { ptr, bytes, align })
+}
+
+/// Faulting in small pages takes longer than most element-wise work on them. A refusal is harmless.
+#[cfg(all(target_os = "linux", not(miri)))]
+#[cold]
+fn ask_for_huge_pages(ptr: *mut u8, bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let skipped = ptr.addr().next_multiple_of(HUGE_PAGE) - ptr.addr();
+    let whole = (bytes - skipped) / HUGE_PAGE * HUGE_PAGE;
+    // SAFETY: the range lies in the buffer, and this advice does not change what it holds.
+    unsafe { libc::madvise(ptr.add(skipped).cast(), whole, libc::MADV_HUGEPAGE) };
 }
 
 /// Frees a buffer.

@@ -1,5 +1,19 @@
 //! The calls that no vendor library has: element-wise programs and array steps.
 
+mod cumsum;
+mod lane;
+mod map;
+mod math;
+mod random;
+mod residual;
+mod scan;
+mod scatter;
+mod scratch;
+mod simd;
+mod sort;
+mod strided;
+mod tasks;
+
 use orthant_core::{Call, Result, fail};
 
 use crate::{Routines, Threads};
@@ -13,6 +27,23 @@ pub(crate) fn handles(call: &Call<'_>) -> bool {
 
 /// # Safety
 /// As for [`Engine::run`](orthant_core::Engine::run).
-pub(crate) unsafe fn run(call: &Call<'_>, routines: &dyn Routines, _: &Threads) -> Result<()> {
-    Err(fail::unsupported(call.name(), routines.describe().name))
+pub(crate) unsafe fn run(
+    call: &Call<'_>,
+    routines: &dyn Routines,
+    threads: &Threads,
+) -> Result<()> {
+    // SAFETY: each kernel has the contract of this function.
+    unsafe {
+        match call {
+            Call::Map(call) => return map::run(call, routines, threads),
+            Call::Scan(call) => scan::run(call, threads),
+            Call::Residual(call) => residual::run(call, threads),
+            Call::Scatter(call) => scatter::run(call, threads),
+            Call::Sort(call) => return sort::run(call, threads),
+            Call::CumSum(call) => cumsum::run(call, threads),
+            Call::Random(call) => random::run(call, threads),
+            _ => return Err(fail::unsupported(call.name(), routines.describe().name)),
+        }
+    }
+    Ok(())
 }

@@ -1,0 +1,36 @@
+//! Compiles a loop once for each instruction set, and picks one at run time.
+//!
+//! The loops are plain scalar code that the compiler vectorises. Everything that they call must be
+//! inlined into them, or it is compiled for the baseline alone.
+
+use pulp::{Arch, Simd, WithSimd};
+
+use super::lane::Float;
+
+/// What the instruction set offers. It is a constant in each compiled copy of a loop.
+#[derive(Clone, Copy)]
+pub(super) struct Isa {
+    pub fma: bool,
+}
+
+impl Isa {
+    /// `a·b + c`, rounded once or twice, whichever is quicker.
+    #[inline(always)]
+    pub fn mul_add<F: Float>(self, a: F, b: F, c: F) -> F {
+        if self.fma { a.mul_add(b, c) } else { a * b + c }
+    }
+}
+
+/// Runs `work`, which must be `#[inline(always)]`, with the widest vectors that the CPU has.
+#[inline(always)]
+pub(super) fn vectorized<R>(work: impl FnOnce(Isa) -> R) -> R {
+    struct Work<W>(W);
+    impl<R, W: FnOnce(Isa) -> R> WithSimd for Work<W> {
+        type Output = R;
+        #[inline(always)]
+        fn with_simd<S: Simd>(self, _: S) -> R {
+            self.0(Isa { fma: !S::IS_SCALAR })
+        }
+    }
+    Arch::new().dispatch(Work(work))
+}
