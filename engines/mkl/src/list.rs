@@ -1,0 +1,113 @@
+//! The one list of MKL's functions.
+
+/// Hands the list of MKL's functions to the macro `$then`.
+///
+/// A routine has a symbol for each of `f32`, `f64`, `c32` and `c64`, or `none` where a type has no
+/// such routine. `T` is the scalar, `Real<T>` its real type, and `Constant<T>` is how CBLAS takes a
+/// scalar. Arguments are named as in the manual, since errors quote them. A routine that an older
+/// MKL lacks does not stop the loading; calling it gives `Unsupported`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! functions {
+    ($then:ident) => { $then! {
+        blas {
+            axpy [cblas_saxpy cblas_daxpy cblas_caxpy cblas_zaxpy]
+                (n: Int, alpha: Constant<T>, x: *const T, incx: Int, y: *mut T, incy: Int);
+            gemv [cblas_sgemv cblas_dgemv cblas_cgemv cblas_zgemv]
+                (layout: Layout, trans: Transpose, m: Int, n: Int, alpha: Constant<T>, a: *const T,
+                 lda: Int, x: *const T, incx: Int, beta: Constant<T>, y: *mut T, incy: Int);
+            gemm [cblas_sgemm cblas_dgemm cblas_cgemm cblas_zgemm]
+                (layout: Layout, transa: Transpose, transb: Transpose, m: Int, n: Int, k: Int,
+                 alpha: Constant<T>, a: *const T, lda: Int, b: *const T, ldb: Int,
+                 beta: Constant<T>, c: *mut T, ldc: Int);
+            herk [cblas_ssyrk cblas_dsyrk cblas_cherk cblas_zherk]
+                (layout: Layout, uplo: Triangle, trans: Transpose, n: Int, k: Int, alpha: Real<T>,
+                 a: *const T, lda: Int, beta: Real<T>, c: *mut T, ldc: Int);
+            trmm [cblas_strmm cblas_dtrmm cblas_ctrmm cblas_ztrmm]
+                (layout: Layout, side: Hand, uplo: Triangle, transa: Transpose, diag: Diagonal,
+                 m: Int, n: Int, alpha: Constant<T>, a: *const T, lda: Int, b: *mut T, ldb: Int);
+            trsm [cblas_strsm cblas_dtrsm cblas_ctrsm cblas_ztrsm]
+                (layout: Layout, side: Hand, uplo: Triangle, transa: Transpose, diag: Diagonal,
+                 m: Int, n: Int, alpha: Constant<T>, a: *const T, lda: Int, b: *mut T, ldb: Int);
+        }
+        // Each also takes the layout first, and returns `info`.
+        lapack {
+            getrf [LAPACKE_sgetrf_work LAPACKE_dgetrf_work LAPACKE_cgetrf_work LAPACKE_zgetrf_work]
+                (m: Int, n: Int, a: *mut T, lda: Int, ipiv: *mut Int);
+            getrf2 [LAPACKE_sgetrf2_work LAPACKE_dgetrf2_work LAPACKE_cgetrf2_work
+                    LAPACKE_zgetrf2_work]
+                (m: Int, n: Int, a: *mut T, lda: Int, ipiv: *mut Int);
+            potrf [LAPACKE_spotrf_work LAPACKE_dpotrf_work LAPACKE_cpotrf_work LAPACKE_zpotrf_work]
+                (uplo: Char, n: Int, a: *mut T, lda: Int);
+            geqrf [LAPACKE_sgeqrf_work LAPACKE_dgeqrf_work LAPACKE_cgeqrf_work LAPACKE_zgeqrf_work]
+                (m: Int, n: Int, a: *mut T, lda: Int, tau: *mut T, work: *mut T, lwork: Int);
+            unmqr [LAPACKE_sormqr_work LAPACKE_dormqr_work LAPACKE_cunmqr_work LAPACKE_zunmqr_work]
+                (side: Char, trans: Char, m: Int, n: Int, k: Int, a: *const T, lda: Int,
+                 tau: *const T, c: *mut T, ldc: Int, work: *mut T, lwork: Int);
+            ungqr [LAPACKE_sorgqr_work LAPACKE_dorgqr_work LAPACKE_cungqr_work LAPACKE_zungqr_work]
+                (m: Int, n: Int, k: Int, a: *mut T, lda: Int, tau: *const T, work: *mut T,
+                 lwork: Int);
+            syevd [LAPACKE_ssyevd_work LAPACKE_dsyevd_work none none]
+                (jobz: Char, uplo: Char, n: Int, a: *mut T, lda: Int, w: *mut Real<T>, work: *mut T,
+                 lwork: Int, iwork: *mut Int, liwork: Int);
+            heevd [none none LAPACKE_cheevd_work LAPACKE_zheevd_work]
+                (jobz: Char, uplo: Char, n: Int, a: *mut T, lda: Int, w: *mut Real<T>, work: *mut T,
+                 lwork: Int, rwork: *mut Real<T>, lrwork: Int, iwork: *mut Int, liwork: Int);
+            syev [LAPACKE_ssyev_work LAPACKE_dsyev_work none none]
+                (jobz: Char, uplo: Char, n: Int, a: *mut T, lda: Int, w: *mut Real<T>, work: *mut T,
+                 lwork: Int);
+            heev [none none LAPACKE_cheev_work LAPACKE_zheev_work]
+                (jobz: Char, uplo: Char, n: Int, a: *mut T, lda: Int, w: *mut Real<T>, work: *mut T,
+                 lwork: Int, rwork: *mut Real<T>);
+            gesdd_real [LAPACKE_sgesdd_work LAPACKE_dgesdd_work none none]
+                (jobz: Char, m: Int, n: Int, a: *mut T, lda: Int, s: *mut Real<T>, u: *mut T,
+                 ldu: Int, vt: *mut T, ldvt: Int, work: *mut T, lwork: Int, iwork: *mut Int);
+            gesdd_complex [none none LAPACKE_cgesdd_work LAPACKE_zgesdd_work]
+                (jobz: Char, m: Int, n: Int, a: *mut T, lda: Int, s: *mut Real<T>, u: *mut T,
+                 ldu: Int, vt: *mut T, ldvt: Int, work: *mut T, lwork: Int, rwork: *mut Real<T>,
+                 iwork: *mut Int);
+            gesvd_real [LAPACKE_sgesvd_work LAPACKE_dgesvd_work none none]
+                (jobu: Char, jobvt: Char, m: Int, n: Int, a: *mut T, lda: Int, s: *mut Real<T>,
+                 u: *mut T, ldu: Int, vt: *mut T, ldvt: Int, work: *mut T, lwork: Int);
+            gesvd_complex [none none LAPACKE_cgesvd_work LAPACKE_zgesvd_work]
+                (jobu: Char, jobvt: Char, m: Int, n: Int, a: *mut T, lda: Int, s: *mut Real<T>,
+                 u: *mut T, ldu: Int, vt: *mut T, ldvt: Int, work: *mut T, lwork: Int,
+                 rwork: *mut Real<T>);
+        }
+        // For `f32` and `f64`, each as `ffi::Vml`.
+        vml {
+            Tan [vmsTan vmdTan];
+            Asin [vmsAsin vmdAsin];
+            Acos [vmsAcos vmdAcos];
+            Atan [vmsAtan vmdAtan];
+            Sinh [vmsSinh vmdSinh];
+            Cosh [vmsCosh vmdCosh];
+            Asinh [vmsAsinh vmdAsinh];
+            Acosh [vmsAcosh vmdAcosh];
+            Atanh [vmsAtanh vmdAtanh];
+            Exp2 [vmsExp2 vmdExp2];
+            Exp10 [vmsExp10 vmdExp10];
+            Expm1 [vmsExpm1 vmdExpm1];
+            Log2 [vmsLog2 vmdLog2];
+            Log10 [vmsLog10 vmdLog10];
+            Ln1p [vmsLog1p vmdLog1p];
+            Cbrt [vmsCbrt vmdCbrt];
+            InvCbrt [vmsInvCbrt vmdInvCbrt];
+            Pow2o3 [vmsPow2o3 vmdPow2o3];
+            Erf [vmsErf vmdErf];
+            Erfc [vmsErfc vmdErfc];
+            ErfInv [vmsErfInv vmdErfInv];
+            ErfcInv [vmsErfcInv vmdErfcInv];
+            NormCdf [vmsCdfNorm vmdCdfNorm];
+            NormCdfInv [vmsCdfNormInv vmdCdfNormInv];
+            Gamma [vmsTGamma vmdTGamma];
+            LnGamma [vmsLGamma vmdLGamma];
+        }
+        service {
+            get_version MKL_Get_Version (version: *mut Version) -> ();
+            get_max_threads MKL_Get_Max_Threads () -> Int;
+            set_num_threads_local MKL_Set_Num_Threads_Local (count: Int) -> Int;
+            set_xerbla mkl_set_xerbla (handler: Xerbla) -> Option<Xerbla>;
+        }
+    } };
+}

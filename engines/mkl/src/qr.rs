@@ -1,0 +1,103 @@
+//! QR, and the uses of its reflectors.
+//!
+//! Each function here has the contract of [`Engine::run`](orthant_core::Engine::run), with `T` the
+//! call's scalar type.
+
+use orthant_core::call::{ApplyQ, FormQ, Geqrf};
+use orthant_core::{Operand, Region, Result};
+
+use crate::ffi::{Layout::ColMajor, Number, Transpose, flag, int, matrix};
+use crate::table::Table;
+use crate::workspace::{Scratch, copy, with_work};
+
+/// Up to this many columns, applying the reflectors one by one beats copying them for `ormqr`.
+const FEW_COLUMNS: usize = 4;
+
+/// How many reflectors `ormqr` gets at a time: a few of its own blocks, which bounds the copy.
+const PANEL: usize = 256;
+
+pub(crate) unsafe fn geqrf<T: Number>(mkl: &Table, call: &Geqrf) -> Result<()> {
+    let ((m, n, a, lda), tau) = (matrix::<T>("geqrf", &call.a)?, call.tau.ptr.cast());
+    // SAFETY: the arguments describe the call's operands and the workspace.
+    let routine = |work, lwork| unsafe { mkl.geqrf(m, n, a, lda, tau, work, lwork) };
+    with_work("geqrf", call.a.cols, &routine).map(drop)
+}
+
+pub(crate) unsafe fn form_q<T: Number>(mkl: &Table, call: &FormQ) -> Result<()> {
+    let (m, n, a, lda) = matrix::<T>("orgqr", &call.a)?;
+    let (k, _, tau, _) = matrix::<T>("orgqr", &call.tau)?;
+    // SAFETY: the arguments describe the call's operands and the workspace.
+    let routine = |work, lwork| unsafe { mkl.ungqr(m, n, k, a, lda, tau, work, lwork) };
+    with_work("orgqr", call.a.cols, &routine).map(drop)
+}
+
+/// LAPACK's `ormqr` puts ones on the diagonal of the reflectors while it works, so it never sees
+/// the caller's.
+pub(crate) unsafe fn apply_q<T: Number>(mkl: &Table, call: &ApplyQ) -> Result<()> {
+    let ApplyQ { reflectors, tau, adjoint, b } = *call;
+    let (m, k) = (reflectors.rows, reflectors.cols);
+    matrix::<T>("ormqr", &b)?;
+    let width = if b.cols <= FEW_COLUMNS { 1 } else { PANEL };
+    let scratch = (width > 1).then(|| Scratch::<T>::new(m * width.min(k))).transpose()?;
+    let panels = k.div_ceil(width);
+    for step in 0..panels {
+        let start = width * if adjoint { step } else { panels - 1 - step };
+        let end = k.min(start + width);
+        let panel = ApplyQ {
+            reflectors: reflectors.block(start..m, start..end),
+            tau: tau.block(start..end, 0..1),
+            adjoint,
+            b: b.block(start..m, 0..b.cols),
+        };
+        // SAFETY: a panel is a valid call, and the scratch has room for the first and largest.
+        unsafe {
+            match &scratch {
+                Some(scratch) => apply_copy(mkl, &panel, scratch.ptr())?,
+                None => apply_one::<T>(mkl, &panel)?,
+            }
+        }
+    }
+    Ok(())
+}
+
+/// `scratch` has room for the reflectors.
+unsafe fn apply_copy<T: Number>(mkl: &Table, call: &ApplyQ, scratch: *mut T) -> Result<()> {
+    let own = Operand::matrix(scratch, call.reflectors.rows, call.reflectors.cols);
+    let ((m, n, b, ldb), (_, k, v, ldv)) = (matrix("ormqr", &call.b)?, matrix("ormqr", &own)?);
+    let adjoint = if T::IS_COMPLEX { b'C' } else { b'T' };
+    let (side, trans) = (flag(b'L'), flag(if call.adjoint { adjoint } else { b'N' }));
+    let tau = call.tau.ptr.cast();
+    // SAFETY: the arguments describe the call's operands, the copy and the workspace.
+    unsafe {
+        copy::<T>(&call.reflectors, Region::StrictLower, &own);
+        let routine =
+            |work, len| mkl.unmqr::<T>(side, trans, m, n, k, v, ldv, tau, b, ldb, work, len);
+        with_work("ormqr", call.b.cols, &routine).map(drop)
+    }
+}
+
+/// `b -= tau·v·(vᴴ·b)` for one reflector and at most [`FEW_COLUMNS`].
+unsafe fn apply_one<T: Number>(mkl: &Table, call: &ApplyQ) -> Result<()> {
+    let ((m, n, b, ldb), one) = (matrix::<T>("ormqr", &call.b)?, T::one());
+    let v = call.reflectors.address(0, 1, 0).cast::<T>();
+    let top = |col| call.b.address(0, 0, col).cast::<T>();
+    let len = int("ormqr", call.b.rows - 1)?;
+    // SAFETY: `v` and each column of `b` have `len` entries below their first, which in `v` counts
+    // as one and is not read.
+    unsafe {
+        let tau = *call.tau.ptr.cast::<T>();
+        let tau = if call.adjoint { tau.conj() } else { tau };
+        let mut dots = [T::zero(); FEW_COLUMNS];
+        (0..call.b.cols).for_each(|col| dots[col] = (*top(col)).conj());
+        if m > 1 {
+            let (one, trans, to) = (one.constant(), Transpose::Conjugate, dots.as_mut_ptr());
+            mkl.gemv(ColMajor, trans, len, n, one, b.add(1), ldb, v, 1, one, to, 1)?;
+        }
+        for (col, dot) in dots[..call.b.cols].iter().enumerate() {
+            let step = -tau * dot.conj();
+            *top(col) += step;
+            mkl.axpy(len, step.constant(), v, 1, top(col).add(1), 1)?;
+        }
+    }
+    Ok(())
+}
