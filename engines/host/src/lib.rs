@@ -8,5 +8,6 @@ mod kernels;
 pub mod memory;
 mod threads;
 
+pub use dense::simd;
 pub use engine::{Host, Routines, VectorFunction};
 pub use threads::Threads;

@@ -1,5 +1,7 @@
 //! Products, solves and factorisations: the loop over a batch.
 
+pub mod simd;
+
 use orthant_core::{Call, Result};
 
 use crate::{Routines, Threads};
