@@ -1,1 +1,44 @@
 //! Internal to Orthant: the engine on cuBLAS, cuSOLVER and NVRTC.
+//!
+//! Its interface changes without notice. Depend on `orthant`.
+
+mod api;
+mod cache;
+mod card;
+mod compile;
+mod driver;
+mod engine;
+mod job;
+mod launch;
+mod library;
+mod memory;
+mod modules;
+mod pinned;
+mod status;
+mod stream;
+mod toolkit;
+mod transfer;
+mod vendor;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use cudarc;
+pub use engine::{Cuda, device_count};
+
+/// The parts that can be tested without a GPU.
+#[doc(hidden)]
+pub mod parts {
+    pub use crate::cache::DiskCache;
+    pub use crate::compile::Compiler;
+    pub use crate::toolkit::Toolkit;
+
+    /// The name and source of each kind of kernel.
+    pub fn sources() -> Vec<(String, String)> {
+        crate::vendor::sources()
+    }
+}
+
+/// Nothing here is left half changed by a panic, so a poisoned lock is as good as any.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,189 @@
+//! The engine: one stream of one GPU.
+
+use std::collections::BTreeMap;
+use std::ffi::c_void;
+use std::fmt::{self, Debug};
+use std::sync::{Arc, Mutex};
+
+use cudarc::driver::sys::CUstream;
+use orthant_core::{Buffer, Call, Dtype, Engine, EngineInfo, Fill, Memory, Result};
+
+use crate::card::Card;
+use crate::job::Job;
+use crate::stream::{LEGACY, Stream};
+use crate::transfer::{Direction, Transfer};
+use crate::{driver, lock, vendor};
+
+/// Runs calls on one stream of one GPU, in its primary context. Any thread may use it.
+pub struct Cuda {
+    stream: Stream,
+    /// 0 for the card's default stream, else the stream's address.
+    id: u64,
+}
+
+/// How many GPUs the driver sees.
+///
+/// # Errors
+/// [`Unavailable`](orthant_core::Error::Unavailable) if there is no driver, or it does not start.
+pub fn device_count() -> Result<usize> {
+    Ok(driver::start()?.devices)
+}
+
+impl Cuda {
+    /// The default engine of a card, which all callers share.
+    ///
+    /// # Errors
+    /// [`Unavailable`](orthant_core::Error::Unavailable), with what is missing.
+    pub fn open(ordinal: usize) -> Result<Arc<Self>> {
+        static OPEN: Mutex<BTreeMap<usize, Arc<Cuda>>> = Mutex::new(BTreeMap::new());
+        let started = driver::start()?;
+        if ordinal >= started.devices {
+            let count = started.devices;
+            let reason =
+                format!("there is no GPU {ordinal}: the driver sees {count}, counted from 0");
+            return Err(driver::unavailable(reason));
+        }
+        let mut open = lock(&OPEN);
+        if let Some(engine) = open.get(&ordinal) {
+            return engine.stream.card.bind().map(|_| engine.clone());
+        }
+        let card = Box::leak(Box::new(Card::open(started, ordinal)?));
+        let engine = Arc::new(Self { stream: Stream::new(card)?, id: 0 });
+        open.insert(ordinal, engine.clone());
+        Ok(engine)
+    }
+
+    /// An engine on a new stream of the same card.
+    ///
+    /// # Errors
+    /// Those of the driver.
+    pub fn new_stream(&self) -> Result<Arc<Self>> {
+        Stream::new(self.stream.card).map(Self::around)
+    }
+
+    /// An engine on the caller's stream, which may be the null stream.
+    ///
+    /// # Errors
+    /// Those of [`open`](Self::open), and
+    /// [`InvalidArgument`](orthant_core::Error::InvalidArgument) for the per-thread stream or one
+    /// that is not of the card's primary context.
+    ///
+    /// # Safety
+    /// `stream` is valid until the engine is dropped.
+    pub unsafe fn on_stream(ordinal: usize, stream: CUstream) -> Result<Arc<Self>> {
+        let default = Self::open(ordinal)?;
+        if stream == default.stream.raw {
+            return Ok(default);
+        }
+        // SAFETY: the caller vouches for the stream.
+        unsafe { Stream::borrowed(default.stream.card, stream) }.map(Self::around)
+    }
+
+    fn around(stream: Stream) -> Arc<Self> {
+        Arc::new(Self { id: stream.raw.addr().max(LEGACY) as u64, stream })
+    }
+
+    /// The stream on which all work is queued.
+    pub fn raw_stream(&self) -> CUstream {
+        self.stream.raw
+    }
+
+    /// The card's free and total bytes. Memory that is kept for reuse counts as free.
+    ///
+    /// # Errors
+    /// Those of the driver.
+    pub fn memory_info(&self) -> Result<(usize, usize)> {
+        let _bound = self.stream.card.bind()?;
+        self.stream.card.memory_info()
+    }
+
+    /// The address of a function of the loaded cuBLAS or cuSOLVER, for benchmarks.
+    #[doc(hidden)]
+    pub fn vendor_symbol(&self, name: &str) -> Option<*const c_void> {
+        self.stream.card.toolkit.symbol(name)
+    }
+
+    /// Runs `work` with the context bound and this stream's `cublasHandle_t` held. `work` must not
+    /// run calls on this engine.
+    #[doc(hidden)]
+    pub fn with_cublas<R>(&self, work: impl FnOnce(*mut c_void) -> R) -> Result<R> {
+        let job = Job::new(&self.stream)?;
+        let blas = job.blas(Dtype::F64)?;
+        Ok(work(blas.raw.cast()))
+    }
+
+    /// The same with its `cusolverDnHandle_t` and `cusolverDnParams_t`.
+    #[doc(hidden)]
+    pub fn with_cusolver<R>(&self, work: impl FnOnce(*mut c_void, *mut c_void) -> R) -> Result<R> {
+        let job = Job::new(&self.stream)?;
+        let solver = job.solver()?;
+        Ok(work(solver.raw, solver.params))
+    }
+}
+
+impl Debug for Cuda {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Cuda").field(&self.memory()).finish()
+    }
+}
+
+// SAFETY: all work goes in order onto one stream, and each routine keeps to its call's operands.
+unsafe impl Engine for Cuda {
+    fn describe(&self) -> EngineInfo {
+        let card = self.stream.card;
+        let driver = driver::start().map(|started| started.path.clone());
+        let libraries = driver.into_iter().chain(card.toolkit.files().iter().cloned()).collect();
+        EngineInfo::new(card.name.clone(), format!("{}, {}", card.model, card.toolkit), libraries)
+    }
+
+    fn memory(&self) -> Memory {
+        Memory::Device { ordinal: self.stream.card.ordinal, stream: self.id }
+    }
+
+    fn allocate(&self, bytes: usize, fill: Fill) -> Result<Buffer> {
+        let (card, stream, bytes) = (self.stream.card, self.stream.raw, bytes.max(1));
+        let _bound = card.bind()?;
+        let ptr = card.allocate(bytes, stream)?;
+        if fill == Fill::Zeros {
+            // SAFETY: the memory has this length, and nobody else has seen it.
+            unsafe {
+                let filled = card.check(card.driver.fill(ptr, 0, bytes, stream));
+                filled.inspect_err(|_| card.free(ptr, stream))?;
+            }
+        }
+        Ok(Buffer { ptr, bytes, align: 256 })
+    }
+
+    unsafe fn free(&self, buffer: Buffer) {
+        // In a lost context or a forked child, the memory is gone already.
+        if let Ok(_bound) = self.stream.card.bind() {
+            // SAFETY: the caller vouches that the buffer is this card's and no longer used.
+            unsafe { self.stream.card.free(buffer.ptr, self.stream.raw) }
+        }
+    }
+
+    unsafe fn upload(&self, from: *const u8, to: *mut u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller vouches for both ranges.
+        unsafe { Transfer { direction: Direction::Up, from, to, bytes }.run(&self.stream) }
+    }
+
+    unsafe fn download(&self, from: *const u8, to: *mut u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller vouches for both ranges.
+        unsafe { Transfer { direction: Direction::Down, from, to, bytes }.run(&self.stream) }
+    }
+
+    fn supports(&self, call: &Call<'_>) -> bool {
+        vendor::handles(call)
+    }
+
+    unsafe fn run(&self, call: &Call<'_>) -> Result<()> {
+        let job = Job::new(&self.stream)?;
+        // SAFETY: each has the contract of this method.
+        unsafe { vendor::run(&job, call) }
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        let _bound = self.stream.card.bind()?;
+        self.stream.wait()
+    }
+}

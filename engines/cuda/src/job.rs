@@ -1,0 +1,126 @@
+//! What one call holds while it queues its work.
+
+use std::cell::{Cell, RefCell};
+use std::ptr::{null, null_mut};
+
+use orthant_core::Result;
+
+use crate::card::{Bound, Card};
+use crate::launch::{Grid, Program, Queue};
+use crate::lock;
+use crate::stream::Stream;
+
+/// Scratch memory up to this size costs no call to the driver. More comes from the card's pool,
+/// where it stays free for arrays between calls.
+const ARENA_BYTES: usize = 1 << 20;
+
+const ALIGNMENT: usize = 256;
+
+/// Up to this many parameters of a kernel are listed on the stack.
+const FEW_ARGUMENTS: usize = 32;
+
+/// The context, bound to this thread, and scratch memory that no other call can get meanwhile.
+/// What it gives back may still be in use, but only by work that is already queued on the stream.
+pub(crate) struct Job<'a> {
+    pub(crate) card: &'static Card,
+    pub(crate) stream: &'a Stream,
+    arena: Cell<*mut u8>,
+    used: Cell<usize>,
+    large: RefCell<Vec<*mut u8>>,
+    _bound: Bound,
+}
+
+impl<'a> Job<'a> {
+    #[inline]
+    pub(crate) fn new(stream: &'a Stream) -> Result<Self> {
+        Ok(Self {
+            card: stream.card,
+            stream,
+            arena: Cell::new(null_mut()),
+            used: Cell::new(0),
+            large: RefCell::default(),
+            _bound: stream.card.bind()?,
+        })
+    }
+
+    /// Runs `step`, and then takes back the scratch memory that it asked for.
+    pub(crate) fn scoped(&self, step: impl FnOnce() -> Result<()>) -> Result<()> {
+        let (used, large) = (self.used.get(), self.large.borrow().len());
+        let result = step();
+        self.used.set(used);
+        self.free_large(large);
+        result
+    }
+
+    /// Scratch memory that holds zeros.
+    pub(crate) fn zeros(&self, bytes: usize) -> Result<*mut u8> {
+        let ptr = self.scratch(bytes)?;
+        // SAFETY: the memory has this length.
+        self.card.check(unsafe { self.card.driver.fill(ptr, 0, bytes, self.stream.raw) })?;
+        Ok(ptr)
+    }
+
+    fn free_large(&self, keep: usize) {
+        for ptr in self.large.borrow_mut().drain(keep..) {
+            // SAFETY: it came from the card, and all work that uses it has been queued.
+            unsafe { self.card.free(ptr, self.stream.raw) };
+        }
+    }
+}
+
+impl Drop for Job<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.free_large(0);
+        if !self.arena.get().is_null() {
+            lock(&self.stream.arenas).push(self.arena.get());
+        }
+    }
+}
+
+impl Queue for Job<'_> {
+    unsafe fn launch(
+        &self,
+        program: &Program<'_>,
+        entry: &'static str,
+        grid: Grid,
+        arguments: &[&[u8]],
+    ) -> Result<()> {
+        let Grid { blocks: [bx, by, bz], threads: [tx, ty, tz], shared_bytes: shared } = grid;
+        let function = self.card.kernel(program, entry, shared)?;
+        let (mut few, many): ([*const u8; FEW_ARGUMENTS], Vec<_>);
+        let list = if arguments.len() <= FEW_ARGUMENTS {
+            few = [null(); FEW_ARGUMENTS];
+            few.iter_mut().zip(arguments).for_each(|(slot, bytes)| *slot = bytes.as_ptr());
+            few.as_ptr()
+        } else {
+            many = arguments.iter().map(|bytes| bytes.as_ptr()).collect();
+            many.as_ptr()
+        };
+        let (driver, stream) = (self.card.driver, self.stream.raw);
+        // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
+        self.card.check(unsafe {
+            driver.launch(function, bx, by, bz, tx, ty, tz, shared, stream, list, null_mut())
+        })
+    }
+
+    fn scratch(&self, bytes: usize) -> Result<*mut u8> {
+        let (used, bytes) = (self.used.get(), bytes.max(1));
+        if bytes > ARENA_BYTES - used {
+            let ptr = self.card.allocate(bytes, self.stream.raw)?;
+            self.large.borrow_mut().push(ptr);
+            return Ok(ptr);
+        }
+        if self.arena.get().is_null() {
+            let kept = lock(&self.stream.arenas).pop();
+            let fresh = || self.card.allocate(ARENA_BYTES, self.stream.raw);
+            self.arena.set(kept.map_or_else(fresh, Ok)?);
+        }
+        self.used.set(used + bytes.next_multiple_of(ALIGNMENT));
+        Ok(self.arena.get().wrapping_add(used))
+    }
+
+    fn multiprocessors(&self) -> u32 {
+        self.card.multiprocessors
+    }
+}

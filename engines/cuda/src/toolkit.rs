@@ -1,0 +1,153 @@
+//! Loading cuBLAS, cuSOLVER and NVRTC as one set, once for the process.
+
+use std::ffi::c_int;
+use std::fmt::{self, Display};
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use orthant_core::Result;
+use orthant_locate::{System, find_cuda_up_to};
+
+use crate::api::{Blas, Solver};
+use crate::compile::Compiler;
+use crate::driver::{Started, unavailable};
+use crate::library::Library;
+
+/// The libraries of one CUDA release.
+pub struct Toolkit {
+    pub(crate) blas: Blas,
+    pub(crate) solver: Solver,
+    pub(crate) compiler: Compiler,
+    /// Whether `getrf` is right beyond 2³¹ entries, as it is from CUDA 13.4 on.
+    pub(crate) has_wide_getrf: bool,
+    libraries: [Library; 2],
+    versions: [Version; 2],
+    files: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Version([c_int; 3]);
+
+impl Version {
+    /// Asks one of the `GetProperty` functions for the major, minor and patch numbers.
+    fn ask(property: impl Fn(c_int, &mut c_int) -> bool) -> Self {
+        Self([0, 1, 2].map(|which| {
+            let mut value = 0;
+            if property(which, &mut value) { value } else { 0 }
+        }))
+    }
+}
+
+impl Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [major, minor, patch] = self.0;
+        write!(f, "{major}.{minor}.{patch}")
+    }
+}
+
+impl Toolkit {
+    pub(crate) fn for_driver(driver: &Started) -> Result<&'static Self> {
+        static TOOLKIT: OnceLock<Result<Toolkit, String>> = OnceLock::new();
+        TOOLKIT.get_or_init(|| Self::load(driver.version.0)).as_ref().map_err(unavailable)
+    }
+
+    /// Loads the best set whose major version is `newest` at most. This needs no GPU.
+    ///
+    /// # Errors
+    /// What is missing or does not fit, and the cure.
+    pub fn load(newest: u32) -> Result<Self, String> {
+        let found = find_cuda_up_to(&System::current(), newest).map_err(|m| m.to_string())?;
+        for path in found.in_load_order() {
+            Library::open(path)?;
+        }
+        let libraries = [Library::open(&found.cublas)?, Library::open(&found.cusolver)?];
+        let (blas, solver) = (Blas::new(&libraries[0])?, Solver::new(&libraries[1])?);
+        let compiler = Compiler::open(&found.nvrtc)?;
+        // SAFETY: each writes one integer, and needs no handle.
+        let versions = unsafe {
+            [
+                Version::ask(|which, value| blas.property(which, value).is_ok()),
+                Version::ask(|which, value| solver.property(which, value).is_ok()),
+            ]
+        };
+
+        let mut files = vec![found.cublas, found.cusolver, found.nvrtc];
+        let bound = ["cublasLtGetProperty", "cublasGetProperty", "cusparseGetProperty"];
+        for library in &libraries {
+            for file in bound.iter().filter_map(|name| library.provider(name)) {
+                if !files.contains(&file) {
+                    files.push(file);
+                }
+            }
+        }
+        // `hetrf` came with the release that mended `getrf`.
+        let has_wide_getrf = libraries[1].address("cusolverDnXhetrf").is_some();
+        let toolkit = Self { blas, solver, compiler, has_wide_getrf, libraries, versions, files };
+        toolkit.check_fit(newest)?;
+        Ok(toolkit)
+    }
+
+    /// Judges by what the loaded code says of itself, since file names can mislead.
+    fn check_fit(&self, newest: u32) -> Result<(), String> {
+        let major = self.major();
+        // cuSOLVER's major version is one behind CUDA's.
+        let solver = self.versions[1].0[0] as u32 + 1;
+        if major < 12 || solver != major || self.compiler.version.0 != major {
+            return Err(format!(
+                "{self} do not belong together (loaded: {:?}); set `ORTHANT_CUDA_PATH` to one \
+                 installation of CUDA 12 or 13",
+                self.files
+            ));
+        }
+        if newest < major {
+            return Err(format!(
+                "the libraries are of CUDA {major}, but the driver runs CUDA {newest} at most; \
+                 update the driver or install the libraries of CUDA {newest}"
+            ));
+        }
+        let [blas, _] = &self.libraries;
+        let name = "cublasLtGetProperty";
+        type Property = unsafe extern "system" fn(c_int, *mut c_int) -> c_int;
+        // SAFETY: that is the signature in `cublasLt.h`, and the function writes one integer.
+        let inner = unsafe {
+            blas.function::<Property>(name, &mut Vec::new())
+                .map(|property| Version::ask(|which, value| property(which, value) == 0))
+        };
+        match inner {
+            Some(inner) if inner != self.versions[0] => Err(format!(
+                "{} is cuBLAS {}, but the process has bound it to cuBLASLt {inner} in {}; set \
+                 `ORTHANT_CUDA_PATH` to the installation that holds the latter",
+                blas.path.display(),
+                self.versions[0],
+                blas.provider(name).unwrap_or_default().display(),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// CUDA's major version.
+    pub fn major(&self) -> u32 {
+        self.versions[0].0[0] as u32
+    }
+
+    /// The files that are really in use.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    /// The optional routines that this release lacks.
+    pub fn absent(&self) -> &[&'static str] {
+        &self.solver.absent
+    }
+
+    pub(crate) fn symbol(&self, name: &str) -> Option<*const std::ffi::c_void> {
+        self.libraries.iter().find_map(|library| library.address(name))
+    }
+}
+
+impl Display for Toolkit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ([blas, solver], (major, minor)) = (self.versions, self.compiler.version);
+        write!(f, "cuBLAS {blas}, cuSOLVER {solver}, NVRTC {major}.{minor}")
+    }
+}
