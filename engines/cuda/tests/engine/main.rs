@@ -23,7 +23,7 @@ const ROLE: &str = "ORTHANT_TEST_ROLE";
 
 /// Pairs each function with its name.
 macro_rules! named {
-    ($type:ty: $($function:path),* $(,)?) => { [$((stringify!($function), $function as $type)),*] };
+    ($type:ty; $($function:path),* $(,)?) => { [$((stringify!($function), $function as $type)),*] };
 }
 
 fn main() -> ExitCode {
@@ -62,7 +62,7 @@ fn trials() -> Vec<Trial> {
             },
         ));
     }
-    for (name, test) in named!(fn(&Compiler):
+    for (name, test) in named!(fn(&Compiler);
         libraries::a_compile_error_gives_the_log,
         libraries::a_damaged_cache_is_compiled_again,
         libraries::a_card_newer_than_nvrtc_gets_an_image,
@@ -71,7 +71,7 @@ fn trials() -> Vec<Trial> {
     }
 
     let gpu = Cuda::open(0).map_err(|error| error.to_string());
-    for (name, test) in named!(fn(&Cuda):
+    for (name, test) in named!(fn(&Cuda);
         runtime::transfers_of_each_size_come_back_unchanged,
         runtime::reused_memory_is_zeroed_on_request,
         runtime::the_card_works_after_running_out_of_memory,
@@ -84,7 +84,7 @@ fn trials() -> Vec<Trial> {
     ) {
         trials.push(trial(format!("cuda::{name}"), "cuda", &gpu, move |gpu| test(gpu)));
     }
-    for (name, test) in named!(fn(&Cuda, Dtype, usize):
+    for (name, test) in named!(fn(&Cuda, Dtype, usize);
         products::gemm_takes_each_layout,
         products::herk_writes_one_triangle,
         products::triangular_calls_read_one_triangle,
