@@ -1,0 +1,42 @@
+// A + σI with σ = 1.5·‖A‖₁ is positive definite with a condition of at most 5. So its columns, made
+// orthogonal, are A's eigenvectors, and no rotations need be accumulated. The eigenvalues are their
+// Rayleigh quotients with A itself. The first flag says whether the vectors are stored.
+KERNEL(THREADS) heevd(const Arguments arguments) {
+    __shared__ Tile tiles[TEAMS];
+    Tile& tile = tiles[team()];
+    const Matrix<T> a = operand(arguments, 0);
+    const int n = a.rows, j = lane();
+    load_tile(tile, a.band(0, 32));
+    Line column;
+#pragma unroll
+    for (int i = 0; i < N; i++) {
+        column[i] = j >= n ? T() : i >= j ? tile.col[j].at[i] : conj(tile.col[i].at[j]);
+    }
+    normalise(column);
+    R sum = 0;
+#pragma unroll
+    for (int i = 0; i < N; i++) sum += Traits<T>::complex ? sqrt(abs2(column[i])) : size_of(column[i]);
+    const R shift = fmax(R(1.5) * team_max(sum), R(1));
+#pragma unroll
+    for (int i = 0; i < N; i++) {
+        if (i == j && j < n) column[i] = column[i] + cast<T>(shift);
+    }
+    const bool converged = orthogonalise(column, n, n, nullptr);
+
+    const R length = j < n ? sqrt(norm_squared(column)) : R(1);
+#pragma unroll
+    for (int i = 0; i < N; i++) column[i] = column[i] / length;
+    R value = 0;
+#pragma unroll
+    for (int k = 0; k < N; k++) {
+        if (k >= n) break;
+        T below = T();
+#pragma unroll
+        for (int i = k + 1; i < N; i++) below = mul_add(conj(column[i]), tile.col[k].at[i], below);
+        value += re(tile.col[k].at[k]) * abs2(column[k]) + 2 * re(below * column[k]);
+    }
+    const int place = rank_of(value, n);
+    operand<R>(arguments, 1).set(place, 0, value);
+    operand<i64>(arguments, 2).set(j, 0, !converged);
+    if (arguments.flags[0]) store_column(column, a, tile, place);
+}
