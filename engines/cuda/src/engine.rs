@@ -12,7 +12,7 @@ use crate::card::Card;
 use crate::job::Job;
 use crate::stream::{LEGACY, Stream};
 use crate::transfer::{Direction, Transfer};
-use crate::{driver, lock, vendor};
+use crate::{batched, driver, kernels, lock, vendor};
 
 /// Runs calls on one stream of one GPU, in its primary context. Any thread may use it.
 pub struct Cuda {
@@ -173,13 +173,21 @@ unsafe impl Engine for Cuda {
     }
 
     fn supports(&self, call: &Call<'_>) -> bool {
-        vendor::handles(call)
+        kernels::handles(call) || batched::handles(call) || vendor::handles(call)
     }
 
     unsafe fn run(&self, call: &Call<'_>) -> Result<()> {
         let job = Job::new(&self.stream)?;
         // SAFETY: each has the contract of this method.
-        unsafe { vendor::run(&job, call) }
+        unsafe {
+            if kernels::handles(call) {
+                kernels::run(&job, call)
+            } else if batched::handles(call) {
+                batched::run(&job, call)
+            } else {
+                vendor::run(&job, call)
+            }
+        }
     }
 
     fn synchronize(&self) -> Result<()> {

@@ -3,12 +3,14 @@
 //! Its interface changes without notice. Depend on `orthant`.
 
 mod api;
+mod batched;
 mod cache;
 mod card;
 mod compile;
 mod driver;
 mod engine;
 mod job;
+mod kernels;
 mod launch;
 mod library;
 mod memory;
@@ -34,7 +36,7 @@ pub mod parts {
 
     /// The name and source of each kind of kernel.
     pub fn sources() -> Vec<(String, String)> {
-        crate::vendor::sources()
+        [crate::vendor::sources(), crate::kernels::sources(), crate::batched::sources()].concat()
     }
 }
 

@@ -99,7 +99,8 @@ impl<'a> Job<'a> {
         let [alpha, beta] = self.factors;
         let mut words = [0; 7 + 5 * 7];
         words[..3].copy_from_slice(&[items as i64, self.flags[0], self.flags[1]]);
-        words[3..7].copy_from_slice(&[alpha.re, alpha.im, beta.re, beta.im].map(|x| x.to_bits() as i64));
+        words[3..7]
+            .copy_from_slice(&[alpha.re, alpha.im, beta.re, beta.im].map(|x| x.to_bits() as i64));
         for (fields, x) in words[7..].chunks_mut(7).zip(self.operands) {
             fields[..5].copy_from_slice(&view(x));
             fields[5..].copy_from_slice(&[x.rows as i64, x.cols as i64]);

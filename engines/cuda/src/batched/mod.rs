@@ -22,7 +22,8 @@ pub(crate) fn handles(call: &Call<'_>) -> bool {
 /// As for [`Engine::run`](orthant_core::Engine::run).
 pub(crate) unsafe fn run(queue: &dyn Queue, call: &Call<'_>) -> Result<()> {
     // SAFETY: the job holds the call's operands, in the order that its kernel expects.
-    let launch = |job: Job<'_>| job.capacity().map(|capacity| unsafe { job.launch(queue, capacity) });
+    let launch =
+        |job: Job<'_>| job.capacity().map(|capacity| unsafe { job.launch(queue, capacity) });
     let refuse = || Err(fail::invalid_argument(call.name(), "no batched kernel takes this call"));
     with_job(call, launch).flatten().unwrap_or_else(refuse)
 }
@@ -58,7 +59,9 @@ fn with_job<R>(call: &Call<'_>, body: impl FnOnce(Job<'_>) -> R) -> Option<R> {
             (Kernel::ApplyQ, &[call.reflectors, call.tau, call.b], [call.adjoint, false])
         }
         Call::FormQ(call) => (Kernel::ApplyQ, &[call.a, call.tau, call.a], [false, true]),
-        Call::Eigh(call) => (Kernel::Eigh, &[call.a, call.values, call.info], [call.vectors, false]),
+        Call::Eigh(call) => {
+            (Kernel::Eigh, &[call.a, call.values, call.info], [call.vectors, false])
+        }
         Call::Svd(call) => match call.vectors {
             Some((u, vh)) => (Kernel::Svd, &[call.a, call.s, call.info, u, vh], [false; 2]),
             None => (Kernel::SingularValues, &[call.a, call.s, call.info], [false; 2]),
@@ -81,12 +84,12 @@ fn lower_on_the_left(call: &Triangular) -> [Operand; 2] {
 }
 
 /// The name and source of programs that use every kernel with every type, and every capacity.
-#[cfg(test)]
 pub(crate) fn sources() -> Vec<(String, String)> {
     use Kernel::*;
     use orthant_core::Dtype::{C32, C64, F32, F64};
 
-    let kernels = [Product, SolveFew, SolveMany, Multiply, Lu, Cholesky, Qr, Eigh, SingularValues, Svd];
+    let kernels =
+        [Product, SolveFew, SolveMany, Multiply, Lu, Cholesky, Qr, Eigh, SingularValues, Svd];
     let small = kernels.into_iter().flat_map(|kernel| [F32, F64, C32, C64].map(|t| (kernel, t, 4)));
     // The SVD needs the most shared memory.
     let large = kernel::CAPACITIES[1..].iter().map(|&capacity| (Svd, C64, capacity));

@@ -61,7 +61,8 @@ impl Form<'_> {
         let position = if placed { entry.keep(self.steps.len(), None) } else { "0".into() };
         let covers = if self.triangle { "extra.covers(at[LINES - 1])" } else { "true" };
 
-        let mut source = format!("{COMMON}typedef {} T;\ntypedef T Value;\n", type_name(self.dtype()));
+        let mut source =
+            format!("{COMMON}typedef {} T;\ntypedef T Value;\n", type_name(self.dtype()));
         let constants = [
             ("AXES", 3),
             ("LINES", entry.lines + usize::from(self.triangle)),
@@ -124,7 +125,8 @@ impl Entry {
             Op::Load(input) => format!("extra.value_of({input}, {})", self.keep(i, Some(name))),
             Op::Gather { input, row, col } => {
                 let (item, slot) = (self.keep(i, None), next(&mut self.gathers));
-                let stored = format!("extra.gathered[{slot}].get<{name}>(inside, {item}, v{row}, v{col})");
+                let stored =
+                    format!("extra.gathered[{slot}].get<{name}>(inside, {item}, v{row}, v{col})");
                 format!("extra.value_of({input}, {stored})")
             }
             Op::Constant(_) => format!("extra.constant<{name}>({})", next(&mut self.constants)),

@@ -4,7 +4,6 @@ mod codegen;
 mod cumsum;
 mod map;
 mod passes;
-#[cfg(test)]
 mod samples;
 mod scatter;
 mod sort;
@@ -15,7 +14,6 @@ use orthant_core::{Call, Result, fail};
 
 use crate::launch::Queue;
 
-#[cfg(test)]
 pub(crate) use samples::sources;
 
 /// Whether [`run`] takes the call.

@@ -13,7 +13,11 @@ pub(super) const DOUBLED: &str = "typedef Doubled<T> Total;\n";
 /// Loads that a thread keeps in flight.
 const UNROLL: usize = 4;
 
-pub(super) fn with_scan<R>(dtype: Dtype, mode: ScanMode, body: impl FnOnce(Template<'_>) -> R) -> R {
+pub(super) fn with_scan<R>(
+    dtype: Dtype,
+    mode: ScanMode,
+    body: impl FnOnce(Template<'_>) -> R,
+) -> R {
     let triangle = usize::from(mode != ScanMode::General);
     let mirrored = usize::from(mode == ScanMode::Hermitian);
     let constants = &[

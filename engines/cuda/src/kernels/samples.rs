@@ -43,7 +43,8 @@ fn every_step(dtype: Dtype) -> Vec<Step> {
     chain(&|x| Op::Select(2, x, 4), Some(dtype));
     UNARY.into_iter().for_each(|f| chain(&|x| Op::Unary(f, x), f.result(dtype)));
     for f in BINARY {
-        let (y, y_type) = if f.result(dtype, dtype).is_some() { (4, dtype) } else { (1, dtype.real()) };
+        let (y, y_type) =
+            if f.result(dtype, dtype).is_some() { (4, dtype) } else { (1, dtype.real()) };
         chain(&|x| Op::Binary(f, x, y), f.result(dtype, y_type));
     }
     steps
@@ -60,9 +61,19 @@ pub(crate) fn sources() -> Vec<(String, String)> {
         let reductions = [Sum, Product, Norm, [Min, Max][i % 2], [ArgMax, ArgMin][i % 2]];
         for reduce in reductions.into_iter().filter(|reduce| reduce.result(dtype).is_some()) {
             let steps = &[Step { op: Op::Load(0), dtype }];
-            add(&format!("{reduce:?}"), Form { steps, reduce: Some(reduce), triangle: false }.source());
+            add(
+                &format!("{reduce:?}"),
+                Form { steps, reduce: Some(reduce), triangle: false }.source(),
+            );
         }
-        let typedef = [passes::SIZES, typedef(Norm), typedef(Sum), passes::DOUBLED, typedef(ArgMin), typedef(Max)][i];
+        let typedef = [
+            passes::SIZES,
+            typedef(Norm),
+            typedef(Sum),
+            passes::DOUBLED,
+            typedef(ArgMin),
+            typedef(Max),
+        ][i];
         add("partials", Total { typedef, dtype }.with_template(|template| template.source()));
         add("scatter", scatter::template(dtype).source());
         if dtype != Bool {

@@ -10,7 +10,12 @@ use crate::launch::Queue;
 const TILE: usize = 2048;
 
 pub(super) fn template(dtype: Dtype) -> Template<'static> {
-    Template { name: "sort", dtype, constants: &[("TILE", TILE)], files: &[include_str!("sort.cu")] }
+    Template {
+        name: "sort",
+        dtype,
+        constants: &[("TILE", TILE)],
+        files: &[include_str!("sort.cu")],
+    }
 }
 
 /// # Safety

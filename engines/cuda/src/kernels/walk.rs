@@ -108,7 +108,8 @@ impl Walk {
         let (mut merged, mut from, mut count) = ([1_usize; AXES], [0; AXES], 0_usize);
         for axis in order.into_iter().filter(|&a| lengths[a] > 1) {
             let continues = |last: &usize| {
-                let reach = |line: &Line| line.strides[from[*last]].checked_mul(merged[*last] as i64);
+                let reach =
+                    |line: &Line| line.strides[from[*last]].checked_mul(merged[*last] as i64);
                 lines.iter().all(|line| reach(line) == Some(line.strides[axis]))
             };
             if let Some(last) = count.checked_sub(1).filter(continues) {
@@ -180,7 +181,11 @@ impl Walk {
         let (terms, results) = (count(true), count(false));
         let wanted = if self.is_reduced(0) {
             // Enough to read whole sectors, and beyond that 16 terms for each.
-            let most = if self.crossing_axis().is_some_and(|a| !self.is_reduced(a)) { 16 } else { THREADS };
+            let most = if self.crossing_axis().is_some_and(|a| !self.is_reduced(a)) {
+                16
+            } else {
+                THREADS
+            };
             (terms / 4).min(8).max(terms / 16).min(most)
         } else {
             let few_results = if results < ENOUGH_BLOCKS * 32 { 8 } else { 1 };
@@ -281,7 +286,8 @@ impl Walk {
             return Ok(());
         }
         // This line counts partial results, whose size only the kernel knows.
-        let strides = from_fn(|a| if rest[a] > 1 { rest[..a].iter().product::<usize>() as i64 } else { 0 });
+        let strides =
+            from_fn(|a| if rest[a] > 1 { rest[..a].iter().product::<usize>() as i64 } else { 0 });
         let lines = vec![self.lines[0], Line { base: 0, strides, memory: true }];
         let next = Self::new(&rest, lines, PARTIALS_UNROLL);
         total.with_template(|template| {
