@@ -1,5 +1,5 @@
 use orthant_core::call::{ApplyQ, FormQ, Geqrf, Getrf, Potrf};
-use orthant_core::{Call, Dtype, c64};
+use orthant_core::{Call, Dtype, Operand, c64};
 
 use crate::support::{
     Dense, Stored, TYPES, counters, dense, hard, identity, random, real, run, run_on_host,
@@ -30,7 +30,9 @@ fn check_lu(
         (Stored::batch(dtype, items, m % 2), Stored::blank(Dtype::Index, [count, m, 1], 0));
     let (swaps, info, k) = (counters(count), counters(count), m.min(n));
     runner(Getrf { a: a.op, perm: perm.op, swaps: swaps.op, info: info.op }.into());
-    [&a, &perm, &swaps, &info].map(Stored::read);
+    for output in [&a, &perm, &swaps, &info] {
+        output.read();
+    }
     let check = |item: usize| {
         let (lu, perm) = (a.item(item), perm.item(item));
         let row = |i| perm.at(i, 0).re as usize;
@@ -193,5 +195,22 @@ fn reflections_of_subnormal_columns_are_orthogonal() {
         let q = Stored::new(dtype, &identity(9));
         run(ApplyQ { reflectors: a.op, tau: tau.op, adjoint: false, b: q.op });
         q.read().assert_orthonormal(dtype, "subnormal");
+    }
+}
+
+#[test]
+fn a_million_items_are_all_factored() {
+    let (items, dtype) = (1_000_000, Dtype::F64);
+    let value = |item: usize| (item + 1) as f64;
+    for n in [1, 2] {
+        let diagonal = |e: usize| f64::from(e % (n * n) % 3 == 0) * value(e / (n * n)).powi(2);
+        let mut data: Vec<f64> = (0..items * n * n).map(diagonal).collect();
+        let (a, info) =
+            (Operand::packed(data.as_mut_ptr().cast(), dtype, items, n, n), counters(items));
+        run(Potrf { a, info: info.op });
+        let tau = Stored::blank(dtype, [items, n, 1], 0);
+        run(Geqrf { a, tau: tau.op });
+        assert!(data.chunks(n * n).enumerate().all(|(item, l)| l[n * n - 1] == value(item)));
+        assert_eq!((info.index(items - 1), tau.item(items - 1).norm()), (0, 0.0));
     }
 }

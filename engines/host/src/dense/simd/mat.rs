@@ -34,6 +34,17 @@ impl<T: Scalar> Mat<'_, T> {
         Self { ptr: x.ptr.cast(), rows: x.rows, cols: x.cols, strides, conj, life: PhantomData }
     }
 
+    /// Any item of an operand.
+    ///
+    /// # Safety
+    /// As for [`new`](Self::new), and the item exists.
+    #[inline(always)]
+    pub unsafe fn item(x: &Operand, item: usize) -> Self {
+        let ptr = x.ptr.cast::<T>().wrapping_offset((item as isize).wrapping_mul(x.item_stride));
+        // SAFETY: the contracts are the same.
+        Self { ptr, ..unsafe { Self::new(x) } }
+    }
+
     /// The number of rows.
     #[inline(always)]
     pub fn rows(&self) -> usize {

@@ -1,0 +1,84 @@
+//! Small matrices with one item in each SIMD lane, so that every item takes the same steps.
+//!
+//! With one lane, the same code is the quickest way through a single tiny matrix.
+
+mod kernels;
+mod number;
+mod tile;
+
+use std::marker::PhantomData;
+
+use orthant_core::{Call, Dtype, with_scalar};
+use pulp::{Arch, Simd, WithSimd};
+
+use super::simd::Vector;
+
+/// The longest side: two complex tiles of this order fill the L1 cache and a little more.
+const SIDE: usize = 16;
+
+/// The longest side at which a single matrix is done sooner here than by a library.
+const SINGLE_SIDE: usize = 6;
+
+/// A multiple of the lanes of every register.
+pub(super) const MOST: usize = 16;
+
+/// The type and the longest side of a call that has a kernel here.
+#[inline]
+fn extent(call: &Call<'_>) -> Option<(Dtype, usize)> {
+    let (x, other) = match call {
+        Call::Gemm(call) => (&call.a, call.c.cols),
+        Call::Herk(call) => (&call.a, 0),
+        Call::Triangular(call) => (&call.b, 0),
+        Call::Getrf(call) => (&call.a, 0),
+        Call::Potrf(call) => (&call.a, 0),
+        _ => return None,
+    };
+    Some((x.dtype, x.rows.max(x.cols).max(other)))
+}
+
+/// Whether [`run`] takes the call.
+pub(super) fn fits(call: &Call<'_>) -> bool {
+    extent(call).is_some_and(|(_, side)| side <= SIDE)
+}
+
+/// # Safety
+/// As for [`Engine::run`](orthant_core::Engine::run), and the call [`fits`].
+pub(super) unsafe fn run(call: &Call<'_>) {
+    if let Some((dtype, _)) = extent(call) {
+        with_scalar!(dtype, T => Arch::new().dispatch(Job::<T>(call, PhantomData)), ());
+    }
+}
+
+/// Runs a call on one item if that is tiny, and says whether it did.
+///
+/// # Safety
+/// As for [`Engine::run`](orthant_core::Engine::run).
+pub(super) unsafe fn run_single(call: &Call<'_>) -> bool {
+    let Some((dtype, ..=SINGLE_SIDE)) = extent(call) else { return false };
+    with_scalar!(dtype, T => Job::<T>(call, PhantomData).without_simd(), ());
+    true
+}
+
+/// A valid call that fits, on matrices of `T`.
+struct Job<'a, T>(&'a Call<'a>, PhantomData<T>);
+
+impl<T: Vector> Job<'_, T> {
+    #[inline(never)]
+    fn without_simd(self) {
+        // SAFETY: that is what a job holds.
+        unsafe { kernels::run::<T, _>(pulp::Scalar, self.0) }
+    }
+}
+
+impl<T: Vector> WithSimd for Job<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, s: S) {
+        if S::IS_SCALAR {
+            return self.without_simd();
+        }
+        // SAFETY: that is what a job holds.
+        unsafe { kernels::run::<T, S>(s, self.0) }
+    }
+}
