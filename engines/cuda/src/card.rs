@@ -90,7 +90,7 @@ impl Card {
         Ok(card)
     }
 
-    /// Makes the card's context that of this thread. Everything that reaches the driver starts here.
+    /// Makes the card's context that of this thread. All that reaches the driver starts here.
     #[inline]
     pub(crate) fn bind(&self) -> Result<Bound> {
         refuse_after_fork()?;

@@ -17,8 +17,8 @@ impl Card {
     /// pool stay the user's.
     pub(crate) fn create_pool(&self, device: CUdevice) -> Result<CUmemoryPool> {
         let (mut pool, mut keep) = (null_mut(), u64::MAX);
-        // The fields of `CUmemPoolProps` differ with cudarc's features, but its layout does not: the
-        // kind, the handle types, the location, and then only what must be zero.
+        // The fields of `CUmemPoolProps` differ with cudarc's features, but its layout does not:
+        // the kind, the handle types, the location, and then only what must be zero.
         #[repr(C, align(8))]
         struct Properties([i32; size_of::<CUmemPoolProps>() / 4]);
         let mut properties = Properties([0; _]);

@@ -61,6 +61,7 @@ impl Toolkit {
             Library::open(path)?;
         }
         let libraries = [Library::open(&found.cublas)?, Library::open(&found.cusolver)?];
+        check_halves(&libraries[0], &Library::open(&found.cublas_lt)?)?;
         let (blas, solver) = (Blas::new(&libraries[0])?, Solver::new(&libraries[1])?);
         let compiler = Compiler::open(&found.nvrtc)?;
         // SAFETY: each writes one integer, and needs no handle.
@@ -105,24 +106,7 @@ impl Toolkit {
                  update the driver or install the libraries of CUDA {newest}"
             ));
         }
-        let [blas, _] = &self.libraries;
-        let name = "cublasLtGetProperty";
-        type Property = unsafe extern "system" fn(c_int, *mut c_int) -> c_int;
-        // SAFETY: that is the signature in `cublasLt.h`, and the function writes one integer.
-        let inner = unsafe {
-            blas.function::<Property>(name, &mut Vec::new())
-                .map(|property| Version::ask(|which, value| property(which, value) == 0))
-        };
-        match inner {
-            Some(inner) if inner != self.versions[0] => Err(format!(
-                "{} is cuBLAS {}, but the process has bound it to cuBLASLt {inner} in {}; set \
-                 `ORTHANT_CUDA_PATH` to the installation that holds the latter",
-                blas.path.display(),
-                self.versions[0],
-                blas.provider(name).unwrap_or_default().display(),
-            )),
-            _ => Ok(()),
-        }
+        Ok(())
     }
 
     /// CUDA's major version.
@@ -142,6 +126,27 @@ impl Toolkit {
 
     pub(crate) fn symbol(&self, name: &str) -> Option<*const std::ffi::c_void> {
         self.libraries.iter().find_map(|library| library.address(name))
+    }
+}
+
+/// cuBLAS works only with the cuBLASLt of its own release, `sibling`, but is bound to another if
+/// the process loaded that first. It takes its version from there too, so the sibling is asked.
+fn check_halves(blas: &Library, sibling: &Library) -> Result<(), String> {
+    const NAME: &str = "cublasLtGetProperty";
+    type Property = unsafe extern "system" fn(c_int, *mut c_int) -> c_int;
+    // SAFETY: that is the signature in `cublasLt.h`, and the function writes one integer.
+    let versions = [blas, sibling].map(|library| unsafe {
+        let property = library.function::<Property>(NAME, &mut Vec::new())?;
+        Some(Version::ask(|which, value| property(which, value) == 0))
+    });
+    match versions {
+        [Some(bound), Some(own)] if bound != own => Err(format!(
+            "{} needs cuBLASLt {own}, but the process has already loaded {bound} from {}; set \
+             `ORTHANT_CUDA_PATH` to the installation that holds the latter",
+            blas.path.display(),
+            blas.provider(NAME).unwrap_or_default().display(),
+        )),
+        _ => Ok(()),
     }
 }
 
