@@ -1,0 +1,25 @@
+//! Stops the build if no MKL is installed, where intel-mkl-src would fall back to a download.
+
+fn main() {
+    println!("cargo::rerun-if-env-changed=MKLROOT");
+    #[cfg(any(feature = "openmp", feature = "sequential"))]
+    {
+        use intel_mkl_tool::{Config, DataModel, Library, LinkType, Threading};
+
+        let openmp = cfg!(feature = "openmp");
+        let parallel = if openmp { Threading::OpenMP } else { Threading::Sequential };
+        let config = Config { link: LinkType::Static, index_size: DataModel::LP64, parallel };
+        match Library::new(config).map(|library| library.iomp5_static_dir) {
+            // Left to itself the linker would take the shared OpenMP that lies beside this one.
+            Ok(Some(folder)) if cfg!(unix) => {
+                println!("cargo::rustc-link-search={}", folder.display());
+                println!("cargo::rustc-link-lib=static=iomp5");
+            }
+            Ok(_) => {}
+            Err(error) => println!(
+                "cargo::error=no {config}: {error}; install it with `pip install --prefix DIR \
+                 mkl-static mkl-include intel-openmp`, and set MKLROOT to DIR"
+            ),
+        }
+    }
+}
