@@ -167,13 +167,14 @@ fn installations(system: &System) -> Vec<Vec<PathBuf>> {
     distinct(
         [
             alone(places::user_path(system)),
+            // Module systems and NVIDIA's HPC SDK put each library in a folder of its own.
+            vec![existing(places::user_path(system))],
             toolkits(&named),
             environments(&places::active_prefixes(system)),
             wheels(below(&system.folders("PYTHONPATH"), &["nvidia"])),
             alone(places::machine_path(system)),
             toolkits(&usual),
             environments(&places::other_prefixes(system)),
-            // Module systems and NVIDIA's HPC SDK put each library in a folder of its own.
             vec![places::loader_path(system)],
             anything_in(system.hints()),
         ]

@@ -99,8 +99,12 @@ pub fn findings(system: &System) -> Vec<Finding> {
         }
     }
     let search = cuda::search(system, u32::MAX);
-    if search.found.is_some() {
-        search.flaws.into_iter().for_each(|flaw| add("broken-cuda", passed_over(flaw), remove()));
+    if let Some(set) = search.found {
+        // A folder that holds part of the set that was taken is not broken for lacking the rest.
+        let apart = |flaw: &Flaw| !flaw.problem.contains(&*set.cublas.to_string_lossy());
+        for flaw in search.flaws.into_iter().filter(apart) {
+            add("broken-cuda", passed_over(flaw), remove());
+        }
     }
     findings.extend(driver_findings(system));
     findings
@@ -111,17 +115,18 @@ pub(crate) fn driver_findings(system: &System) -> Vec<Finding> {
     let name = driver::file_name(system);
     let windows_driver = system.path(DRIVER_FOLDER).join(name);
     let on_wsl2 = matches!(wsl(system), Some(Wsl::Two { .. })) && present(&windows_driver);
-    let mut findings = Vec::new();
+    let (mut findings, mut real_seen) = (Vec::new(), false);
     for folder in loader_path(system) {
         let path = folder.join(name);
         let names = [path.clone(), folder.join("libcuda.so")];
         if let Some(stub) = names.iter().find(|path| present(path) && is_stub(path)) {
-            findings.push(stub_finding(system, &folder, stub));
+            findings.extend((!real_seen).then(|| stub_finding(system, &folder, stub)));
         } else if present(&path) {
+            // It counts wherever it stands, as a program's own search path may lead to it first.
             if on_wsl2 && path.canonicalize().ok() != windows_driver.canonicalize().ok() {
                 findings.push(shadow_finding(&path));
             }
-            break;
+            real_seen = true;
         }
     }
     findings
@@ -150,7 +155,10 @@ fn stub_finding(system: &System, folder: &Path, stub: &Path) -> Finding {
 fn shadow_finding(path: &Path) -> Finding {
     Finding {
         id: "shadowed-driver",
-        problem: format!("the Linux driver {} shadows Windows' in {DRIVER_FOLDER}", path.display()),
+        problem: format!(
+            "the Linux driver {} can shadow Windows' in {DRIVER_FOLDER}",
+            path.display()
+        ),
         cure: "remove it with `sudo apt-get purge 'nvidia-driver-*' 'libnvidia-compute-*' \
                'cuda-drivers*'`; in WSL2 install `cuda-toolkit-X-Y`, never `cuda` or `cuda-drivers`"
             .into(),

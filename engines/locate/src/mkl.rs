@@ -150,7 +150,7 @@ impl Install<'_> {
     /// An unversioned link to a versioned file is for linkers, and no installation of its own.
     fn is_there(&self) -> bool {
         let runtime = self.file("rt");
-        let versioned = |to: PathBuf| to.extension().is_some_and(|e| e != "so" && e != "dll");
+        let versioned = |to: PathBuf| to.to_string_lossy().contains("libmkl_rt.so.");
         present(&runtime) && !(self.version.is_empty() && runtime.read_link().is_ok_and(versioned))
     }
 

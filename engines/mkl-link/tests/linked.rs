@@ -20,7 +20,7 @@ fn load_gives_the_linked_mkl_however_often_it_is_installed() {
 #[test]
 fn the_engine_gives_the_bits_of_lapacke_with_no_shared_mkl_in_the_process() {
     let start = [2.0_f64, 1.0, 0.0, 2.0];
-    let (mut a, mut values, mut info) = (start, [0.0; 2], 9_usize);
+    let (mut a, mut values, mut info) = (start, [0.0_f64; 2], 9_usize);
     let call = Eigh {
         a: Operand::matrix(a.as_mut_ptr(), 2, 2),
         values: Operand::matrix(values.as_mut_ptr(), 2, 1),

@@ -125,3 +125,27 @@ pub(crate) unsafe fn triangular<T: Number>(mkl: &Table, call: &Triangular) -> Re
     // SAFETY: the arguments describe the call's operands.
     unsafe { routine(mkl, ColMajor, side, uplo, trans, diag, m, n, one.constant(), a, lda, b, ldb) }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pieces(call: Gemm) -> Vec<Gemm> {
+        halves(&call).map_or(vec![call], |halves| halves.into_iter().flat_map(pieces).collect())
+    }
+
+    #[test]
+    fn a_long_dot_product_is_cut_into_pieces_that_follow_each_other_and_add_up() {
+        let (len, beta) = (3 * LIMIT, c64::new(2.0, 0.0));
+        let at = |rows, cols| Operand::matrix(std::ptr::null_mut::<f32>(), rows, cols);
+        let (a, b, c) = (at(len, 1).t(), at(len, 1), at(1, 1));
+        let mut done = 0;
+        for piece in pieces(Gemm { alpha: c64::ONE, a, b, beta, c }) {
+            assert!(piece.a.cols <= LIMIT && piece.a.cols == piece.b.rows);
+            assert_eq!([piece.a.ptr.addr(), piece.b.ptr.addr()], [4 * done; 2]);
+            assert_eq!(piece.beta, if done == 0 { beta } else { c64::ONE });
+            done += piece.a.cols;
+        }
+        assert_eq!(done, len);
+    }
+}

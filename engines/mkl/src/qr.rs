@@ -10,7 +10,8 @@ use crate::ffi::{Layout::ColMajor, Number, Transpose, flag, int, matrix};
 use crate::table::Table;
 use crate::workspace::{Scratch, copy, with_work};
 
-/// Up to this many columns, applying the reflectors one by one beats copying them for `ormqr`.
+/// Up to this many columns the reflectors are applied one by one, with no copy. Timed on 768×768
+/// and 20,000×32 reflectors, that is where a copy and `ormqr` draw level.
 const FEW_COLUMNS: usize = 4;
 
 /// How many reflectors `ormqr` gets at a time: a few of its own blocks, which bounds the copy.

@@ -56,7 +56,7 @@ pub(crate) unsafe fn copy<T>(from: &Operand, region: Region, to: &Operand) {
 pub(crate) fn length<T: Scalar>(op: &'static str, least: usize, asked: T) -> Result<Int> {
     let asked = asked.re().to_f64();
     // An `f32` may have been rounded down, past 2^24.
-    let asked = (asked * (1.0 + T::Real::EPSILON.to_f64())).floor() as usize;
+    let asked = (asked * (1.0 + T::Real::EPSILON.to_f64())) as usize;
     int(op, asked.min(LIMIT).max(least).max(1))
 }
 
