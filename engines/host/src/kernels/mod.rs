@@ -13,6 +13,7 @@ mod simd;
 mod sort;
 mod strided;
 mod tasks;
+mod transpose;
 
 use orthant_core::{Call, Result, fail};
 

@@ -22,13 +22,13 @@ const WORK_PER_ENTRY: usize = 16;
 pub(super) unsafe fn run(call: &Random, threads: &Threads) {
     let to = &call.to;
     let normal = call.distribution == Distribution::Normal;
-    let bits = if to.dtype.real() == Dtype::F32 && !normal { 24 } else { 53 };
+    let draw = if to.dtype.real() == Dtype::F32 && !normal { uniform::<24> } else { uniform::<53> };
     tasks::share(threads, to.len(), to.len().saturating_mul(WORK_PER_ENTRY), &|range| {
         let (mut u, mut v) = ([0.0; BLOCK], [0.0; BLOCK]);
         for first in range.clone().step_by(BLOCK) {
             let len = BLOCK.min(range.end - first);
             let (u, v) = (&mut u[..len], &mut v[..len]);
-            uniform(call.seed, first as u64, bits, u, v);
+            draw(call.seed, first as u64, u, v);
             if normal {
                 to_normal(u, v, to.dtype.is_complex());
             }
@@ -39,13 +39,13 @@ pub(super) unsafe fn run(call: &Random, threads: &Threads) {
 }
 
 #[inline(never)]
-fn uniform(seed: u64, first: u64, bits: u32, u: &mut [f64], v: &mut [f64]) {
+fn uniform<const BITS: u32>(seed: u64, first: u64, u: &mut [f64], v: &mut [f64]) {
     vectorized(
         #[inline(always)]
         move |_| {
             let mut position = first;
             for (u, v) in u.iter_mut().zip(v) {
-                [*u, *v] = philox::uniform_pair(seed, position, bits);
+                [*u, *v] = philox::uniform_pair(seed, position, BITS);
                 position = position.wrapping_add(1);
             }
         },
@@ -72,6 +72,13 @@ fn to_normal(u: &mut [f64], v: &mut [f64], complex: bool) {
 
 /// Writes the entries from position `first` on.
 unsafe fn store<T: Scalar>(to: Operand, first: usize, re: &[f64], im: &[f64]) {
+    if to.is_packed() {
+        for (position, (&re, &im)) in (first..).zip(re.iter().zip(im)) {
+            // SAFETY: the caller names positions in `to`.
+            unsafe { to.ptr.cast::<T>().add(position).write(T::from_parts(re, im)) };
+        }
+        return;
+    }
     let (mut row, column) = (first % to.rows, first / to.rows);
     let (mut col, mut item) = (column % to.cols, column / to.cols);
     for (&re, &im) in re.iter().zip(im) {

@@ -14,7 +14,7 @@ use super::lane::Float;
 use super::math::exact::{self, two_product};
 use super::math::real::{exponent, ldexp};
 use super::scratch::Bytes;
-use super::simd::{Isa, vectorized};
+use super::simd::{Isa, prefetch, vectorized};
 use super::strided::{self, Strided, entry};
 use super::tasks;
 use crate::Threads;
@@ -27,6 +27,9 @@ const DOT_ROWS: usize = 8;
 
 /// Shorter rows do not pay for adding up the lanes of a dot product.
 const LONG_ROW: usize = 32;
+
+/// Fewer rows do not fill the vector loop over a column.
+const FEW_ROWS: usize = 8;
 
 const LANES: usize = 16;
 
@@ -77,7 +80,7 @@ pub(super) unsafe fn run(call: &Residual, threads: &Threads) {
 unsafe fn all<F: Float, const P: usize>(call: &Residual, threads: &Threads) {
     let Residual { a, out, .. } = call;
     let row_major = a.col_stride.unsigned_abs() < a.row_stride.unsigned_abs();
-    let along_rows = a.cols >= LONG_ROW && (row_major || a.rows < 4);
+    let along_rows = a.cols >= LONG_ROW && (row_major || a.rows < FEW_ROWS);
     let height = if along_rows { DOT_ROWS } else { RUN / P };
     let blocks = out.rows.div_ceil(height);
     let work = out.len().saturating_mul(a.cols).saturating_mul(3 * P * P);
@@ -91,6 +94,8 @@ unsafe fn all<F: Float, const P: usize>(call: &Residual, threads: &Threads) {
             unsafe {
                 if along_rows {
                     by_rows::<F, P>(call, item, rows, col);
+                } else if a.rows < FEW_ROWS {
+                    by_entries::<F, P>(call, item, col);
                 } else {
                     by_columns::<F, P>(call, item, rows, col);
                 }
@@ -127,6 +132,35 @@ unsafe fn stored_run<'a, F>(
     }
 }
 
+/// Computes one column of a small item.
+#[inline(never)]
+unsafe fn by_entries<F: Float, const P: usize>(call: &Residual, item: usize, col: usize) {
+    vectorized(
+        #[inline(always)]
+        // SAFETY: these are entries of `a` and `x`, and the column is this task's.
+        |isa| unsafe {
+            for row in 0..call.a.rows {
+                let (mut re, mut im) = ((0.0, 0.0), (0.0, 0.0));
+                for k in 0..call.a.cols {
+                    let (a, x) =
+                        (read::<F, P>(&call.a, item, row, k), read::<F, P>(&call.x, item, k, col));
+                    re = add_product(re, F::of(a[0]), x[0], isa);
+                    if P == 2 {
+                        re = add_product(re, F::of(a[1]), -x[1], isa);
+                        im = add_product(
+                            add_product(im, F::of(a[0]), x[1], isa),
+                            F::of(a[1]),
+                            x[0],
+                            isa,
+                        );
+                    }
+                }
+                finish::<F, P>(call, item, row, col, [re, im]);
+            }
+        },
+    );
+}
+
 /// Computes up to `RUN / P` rows of one column, as a sum of columns of `a`.
 #[inline(never)]
 unsafe fn by_columns<F: Float, const P: usize>(
@@ -149,6 +183,9 @@ unsafe fn by_columns<F: Float, const P: usize>(
         |isa| {
             for k in 0..a.cols {
                 let first = a.address(item, rows.start, k);
+                if rows.len() < a.rows && a.row_stride == 1 {
+                    prefetch(a.address(item, rows.start, k + 1), len * size_of::<F>());
+                }
                 // SAFETY: these are entries of `a` and `x`, and the run fits the buffer.
                 let (column, factors) = unsafe {
                     let column = stored_run::<F>(a, first, a.row_stride, rows.len(), buffer.ptr());

@@ -1,11 +1,8 @@
 //! Copies between strided boxes of up to three dimensions.
 
-use std::array;
-use std::mem::MaybeUninit;
-
 use orthant_core::{Dtype, Operand};
 
-use super::simd::vectorized;
+use super::transpose::{SQUARE, transpose};
 
 /// Where the entries of a box lie. Strides count elements.
 #[derive(Clone, Copy)]
@@ -49,9 +46,6 @@ pub(super) fn entry<T>(x: &Operand, item: usize, row: usize, col: usize) -> *mut
 
 /// A run this long is worth a call to `memmove`, or a vector loop.
 const LONG_RUN: usize = 12;
-
-/// The side of the squares that are transposed in registers.
-const SQUARE: usize = 4;
 
 /// Copies a box of lengths `len`.
 ///
@@ -163,45 +157,4 @@ unsafe fn copy_run<T: Copy>(len: usize, mut from: *const T, f: isize, mut to: *m
             }
         }
     }
-}
-
-/// Copies from a box whose second axis is contiguous to one whose first is.
-///
-/// # Safety
-/// As for [`copy`], and `len[1]` is a multiple of [`SQUARE`].
-#[inline(never)]
-unsafe fn transpose<T: Copy>(
-    len: [usize; 3],
-    from: *const T,
-    f: [isize; 3],
-    to: *mut T,
-    t: [isize; 3],
-) {
-    type Line<T> = [MaybeUninit<T>; SQUARE];
-    vectorized(
-        #[inline(always)]
-        move |_| {
-            for k in 0..len[2] {
-                for j in (0..len[1]).step_by(SQUARE) {
-                    for i in (0..len[0]).step_by(SQUARE) {
-                        // The last square overlaps the one before it, instead of being ragged.
-                        let at = [i.min(len[0] - SQUARE), j, k];
-                        let from = from.wrapping_offset(offset(at, f));
-                        let to = to.wrapping_offset(offset(at, t));
-                        let row = |i: usize| from.wrapping_offset(f[0].wrapping_mul(i as isize));
-                        let col = |j: usize| to.wrapping_offset(t[1].wrapping_mul(j as isize));
-                        // SAFETY: the square lies in both boxes.
-                        unsafe {
-                            let read = |i| row(i).cast::<Line<T>>().read_unaligned();
-                            let rows = [read(0), read(1), read(2), read(3)];
-                            for j in 0..SQUARE {
-                                let line: Line<T> = array::from_fn(|i| rows[i][j]);
-                                col(j).cast::<Line<T>>().write_unaligned(line);
-                            }
-                        }
-                    }
-                }
-            }
-        },
-    );
 }

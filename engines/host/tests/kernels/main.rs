@@ -3,6 +3,7 @@
 mod array;
 mod functions;
 mod map;
+mod memory;
 mod reduce;
 mod residual;
 mod scan;

@@ -1,8 +1,9 @@
 use orthant_core::call::{Binary, Map, Op, Unary};
-use orthant_core::{Dtype, Region, c64};
+use orthant_core::{Call, Dtype, EngineInfo, Region, Result, c64};
+use orthant_host::{Host, Routines, Threads, VectorFunction};
 
 use crate::array::{Array, Layout::*, READABLE, WRITABLE};
-use crate::{DTYPES, Program, SCALARS, SHAPES, run};
+use crate::{DTYPES, NoRoutines, Program, SCALARS, SHAPES, run, run_on};
 
 const REGIONS: [Region; 5] =
     [Region::All, Region::Lower, Region::Upper, Region::StrictLower, Region::StrictUpper];
@@ -174,4 +175,50 @@ fn the_longest_program_keeps_all_its_values() {
         run(p.store(Region::All, out.operand));
         out.assert_is(|at| -inputs.iter().map(|x| x.at(at)).sum::<c64>(), &());
     }
+}
+
+#[test]
+fn a_long_step_is_whole_while_the_next_tile_is_fetched() {
+    let dims = [1, 530_003, 1];
+    let x = Array::from_fn(Dtype::F64, dims, Packed, |[_, row, _]| ((row * row) as f64).into());
+    let mut p = Program::default();
+    let square = p.load(x.operand);
+    p.unary(Unary::Sqrt, square);
+    run(p.store(Region::All, x.operand));
+    x.assert_is(|[_, row, _]| (row as f64).into(), &());
+}
+
+/// A library whose exponential can be told from the true one: it adds one.
+struct OddExponential;
+
+// SAFETY: the vector function keeps to its `len` numbers.
+unsafe impl Routines for OddExponential {
+    fn describe(&self) -> EngineInfo {
+        NoRoutines.describe()
+    }
+    unsafe fn run(&self, call: &Call<'_>, threads: &Threads) -> Result<()> {
+        // SAFETY: the contract is the same.
+        unsafe { NoRoutines.run(call, threads) }
+    }
+    fn vector_function(&self, function: Unary, dtype: Dtype) -> Option<VectorFunction> {
+        unsafe fn add_one(len: usize, from: *const u8, to: *mut u8) {
+            // SAFETY: both hold `len` numbers.
+            (0..len).for_each(|i| unsafe {
+                *to.cast::<f64>().add(i) = *from.cast::<f64>().add(i) + 1.0
+            });
+        }
+        ((function, dtype) == (Unary::Exp, Dtype::F64)).then_some(add_one)
+    }
+}
+
+#[test]
+fn a_vendor_function_computes_every_entry_of_a_large_map() {
+    let dims = [1, 513, 2];
+    let (x, out) =
+        (Array::whole(Dtype::F64, dims, Padded, 1), Array::zeros(Dtype::F64, dims, Packed));
+    let mut p = Program::default();
+    let a = p.load(x.operand);
+    p.unary(Unary::Exp, a);
+    run_on(&Host::new(&OddExponential, Threads::One), p.store(Region::All, out.operand));
+    out.assert_is(|at| x.at(at) + 1.0, &());
 }

@@ -4,6 +4,7 @@
 //! values of the types that the function takes and gives, and the output must overlap no operand.
 
 use std::mem::MaybeUninit;
+use std::ops::Range;
 use std::slice;
 
 use orthant_core::c64;
@@ -23,6 +24,12 @@ impl Block {
     /// The same complex numbers, as twice as many real ones.
     pub fn parts(&self) -> Self {
         Self { len: 2 * self.len, ..*self }
+    }
+
+    /// The values in `range`, for a step whose operands and output have `size` bytes.
+    pub fn part(&self, range: Range<usize>, size: usize) -> Self {
+        let operands = self.operands.map(|x| x.wrapping_add(range.start * size));
+        Self { len: range.len(), operands, out: self.out.wrapping_add(range.start * size) }
     }
 
     #[inline(always)]

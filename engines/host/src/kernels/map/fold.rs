@@ -250,11 +250,13 @@ impl<T: Lane + PartialOrd, const MAX: bool> Join for Extreme<T, MAX> {
     }
     #[inline(always)]
     fn join(a: T, b: T) -> T {
-        if (if MAX { b > a } else { b < a }) | is_nan(b) { b } else { a }
+        // A choice between just `a` and `b` would compile to a masked store, which is slow on AMD.
+        let extreme = if if MAX { b > a } else { b < a } { b } else { a };
+        if is_nan(b) { f64::NAN.to() } else { extreme }
     }
 }
 
-/// The position of the first [`Extreme`].
+/// The position of the first [`Extreme`]. It is kept as an `f64`, which has a vector maximum.
 pub(super) struct Position<T, const MAX: bool>(PhantomData<T>);
 
 impl<T: Lane + PartialOrd, const MAX: bool> Position<T, MAX> {
@@ -268,20 +270,20 @@ impl<T: Lane + PartialOrd, const MAX: bool> Position<T, MAX> {
 impl<T: Lane + PartialOrd, const MAX: bool> Fold for Position<T, MAX> {
     type Value = T;
     type Main = T;
-    type Extra = usize;
+    type Extra = f64;
     type Out = usize;
 
     /// If no value beats this one, all are equal to it, and the first position is right.
     #[inline(always)]
-    fn empty() -> (T, usize) {
-        (Extreme::<T, MAX>::identity(), 0)
+    fn empty() -> (T, f64) {
+        (Extreme::<T, MAX>::identity(), 0.0)
     }
     #[inline(always)]
-    fn one(x: T, at: usize, _: f64) -> (T, usize) {
-        (x, at)
+    fn one(x: T, at: usize, _: f64) -> (T, f64) {
+        (x, at as f64)
     }
     #[inline(always)]
-    fn run(state: (T, usize), xs: &[T], at: usize, _: f64) -> (T, usize) {
+    fn run(state: (T, f64), xs: &[T], at: usize, _: f64) -> (T, f64) {
         let (best, ()) = Joined::<Extreme<T, MAX>>::run((state.0, ()), xs, 0, 1.0);
         if !Self::beats(best, state.0) {
             return state;
@@ -292,15 +294,15 @@ impl<T: Lane + PartialOrd, const MAX: bool> Fold for Position<T, MAX> {
             first = first.min(if (x == best) | is_nan(x) { i } else { u32::MAX });
             i = i.wrapping_add(1);
         }
-        (best, at + first as usize)
+        (best, (at + first as usize) as f64)
     }
     #[inline(always)]
-    fn merge(earlier: (T, usize), later: (T, usize)) -> (T, usize) {
-        let beats = Self::beats(later.0, earlier.0);
-        (if beats { later.0 } else { earlier.0 }, if beats { later.1 } else { earlier.1 })
+    fn merge(earlier: (T, f64), later: (T, f64)) -> (T, f64) {
+        let at = if Self::beats(later.0, earlier.0) { later.1 } else { 0.0 };
+        (Extreme::<T, MAX>::join(earlier.0, later.0), if at > earlier.1 { at } else { earlier.1 })
     }
     #[inline(always)]
-    fn finish(state: (T, usize)) -> usize {
-        state.1
+    fn finish(state: (T, f64)) -> usize {
+        state.1 as usize
     }
 }

@@ -2,139 +2,19 @@
 
 use std::mem::MaybeUninit;
 
-use orthant_core::call::{Map, Op, Reg};
-use orthant_core::{Dtype, Operand, Region};
+use orthant_core::call::{Map, Op, Reg, Unary};
+use orthant_core::{Dtype, Operand};
 
+use super::ahead::{Ahead, PIECES};
 use super::block::Block;
-use super::space::{Space, Tile, out_strides, strides_of};
+use super::plan::{ARENA, Plan, TILE, copied, operands};
+use super::space::{Tile, out_strides, strides_of};
 use super::{binary, unary};
-use crate::Routines;
 use crate::kernels::lane::{Lane, with_lane};
 use crate::kernels::scratch::Bytes;
 use crate::kernels::strided::{self, Strided, offset};
 
-/// The most entries in a tile: the few blocks that are live at once then stay in a 32 KiB cache.
-pub(super) const TILE: usize = 512;
-
-/// A plain copy keeps no blocks, so its tiles need only fit the second cache.
-const COPIED_TILE: usize = 4096;
-
-/// The stack for the blocks of all steps. Each page of it costs a probe, so small maps take less.
-const ARENA: usize = 128 << 10;
-const SMALL_ARENA: usize = 8 << 10;
-
-/// A vendor's vector function costs too much to enter for fewer entries.
-const VENDOR_FROM: usize = 64;
-
-/// What all threads share of a map.
-pub(super) struct Plan<'a> {
-    pub map: &'a Map<'a>,
-    pub space: Space,
-    /// A rough count of operations.
-    pub work: usize,
-    routines: Option<&'a dyn Routines>,
-    /// The bytes in each step's block.
-    block_bytes: usize,
-    /// Which block holds each step's values, if steps share blocks.
-    blocks: Option<[u8; Map::MAX_STEPS]>,
-    /// A bit for each step whose values are the same in every tile.
-    steady: u128,
-}
-
-#[inline(always)]
-fn operands(op: Op) -> Option<[Reg; 3]> {
-    match op {
-        Op::Cast(x) | Op::Unary(_, x) => Some([x, x, x]),
-        Op::Binary(_, x, y) | Op::Gather { row: x, col: y, .. } => Some([x, y, y]),
-        Op::Select(mask, x, y) => Some([mask, x, y]),
-        Op::Load(_) | Op::Constant(_) | Op::Row | Op::Col | Op::Item => None,
-    }
-}
-
-/// The input, if the map does nothing but copy it.
-#[inline(always)]
-pub(super) fn copied<'a>(map: &'a Map<'_>) -> Option<&'a Operand> {
-    match (map.steps, map.reduce) {
-        ([step], None) => match step.op {
-            Op::Load(i) => Some(&map.inputs[usize::from(i)]).filter(|input| !input.conj),
-            _ => None,
-        },
-        _ => None,
-    }
-}
-
-impl<'a> Plan<'a> {
-    #[inline(always)]
-    pub fn new(map: &'a Map<'a>, routines: &'a dyn Routines) -> Self {
-        let space = Space::new(map);
-        let count = map.dims.into_iter().fold(1, usize::saturating_mul);
-        let mut plan = Self {
-            map,
-            space,
-            work: count.saturating_mul(map.steps.len()),
-            routines: (count >= VENDOR_FROM).then_some(routines),
-            block_bytes: 0,
-            blocks: None,
-            steady: 0,
-        };
-        let width = map.steps.iter().fold(1, |width, step| step.dtype.size().max(width));
-        if count <= TILE && count * width * map.steps.len() <= ARENA / 2 {
-            plan.block_bytes = (count * width).next_multiple_of(64);
-        } else {
-            plan.cut(count, width);
-        }
-        plan
-    }
-
-    #[inline(never)]
-    fn cut(&mut self, count: usize, width: usize) {
-        let map = self.map;
-        if copied(map).is_some() {
-            return self.space.cut(map, COPIED_TILE);
-        }
-        let most = TILE.min(1 << (ARENA / (map.steps.len() * width)).ilog2());
-        self.space.cut(map, most);
-        self.block_bytes = most * width;
-        self.share_blocks();
-        let dear = map.steps.iter().filter(|step| match step.op {
-            Op::Unary(f, _) => unary::is_dear(f),
-            Op::Binary(f, ..) => binary::is_dear(f),
-            _ => false,
-        });
-        self.work = self.work.saturating_add(count.saturating_mul(8 * dear.count()));
-    }
-
-    /// Gives the steady steps a block each, and lets the others reuse blocks that are done with.
-    fn share_blocks(&mut self) {
-        let (map, space) = (self.map, &self.space);
-        let is_whole = |&a: &usize| space.region == Region::All && space.extent[a] == space.len[a];
-        let whole = (0..3).take_while(is_whole).count();
-        let mut last_use = [0; Map::MAX_STEPS];
-        for (i, step) in map.steps.iter().enumerate() {
-            let strides = space.along(strides_of(map, step.op).unwrap_or_default());
-            let mut steady = (whole..3).all(|a| strides[a] == 0 || space.len[a] == 1);
-            for x in operands(step.op).into_iter().flatten() {
-                last_use[usize::from(x)] = i;
-                steady &= self.steady >> x & 1 == 1;
-            }
-            self.steady |= u128::from(steady && i + 1 < map.steps.len()) << i;
-        }
-        let (mut blocks, mut used, mut free) = ([0; Map::MAX_STEPS], 0, 0_u128);
-        for (i, step) in map.steps.iter().enumerate() {
-            if free == 0 || self.steady >> i & 1 == 1 {
-                (blocks[i], used) = (used, used + 1);
-            } else {
-                (blocks[i], free) = (free.trailing_zeros() as u8, free & (free - 1));
-            }
-            for x in operands(step.op).into_iter().flatten().map(usize::from) {
-                if last_use[x] == i && self.steady >> x & 1 == 0 {
-                    free |= 1 << blocks[x];
-                }
-            }
-        }
-        self.blocks = Some(blocks);
-    }
-
+impl Plan<'_> {
     /// Lends `work` a machine on this thread's stack. `work` must not wait for other threads, or
     /// the tasks that it steals meanwhile would pile up their own machines.
     #[inline(always)]
@@ -145,10 +25,13 @@ impl<'a> Plan<'a> {
             let mut values = [MaybeUninit::uninit(); Map::MAX_STEPS];
             work(&mut Machine { plan, arena: arena.ptr(), values: &mut values, steady_len: 0 });
         }
-        if self.block_bytes * self.map.steps.len() <= SMALL_ARENA {
-            on_stack::<SMALL_ARENA>(self, work);
-        } else {
-            on_stack::<ARENA>(self, work);
+        // Each page of a frame costs a probe, so small maps take a small one.
+        const SMALL: usize = ARENA / 16;
+        const MEDIUM: usize = ARENA / 4;
+        match self.block_bytes * self.map.steps.len() {
+            ..=SMALL => on_stack::<SMALL>(self, work),
+            bytes if bytes <= MEDIUM => on_stack::<MEDIUM>(self, work),
+            _ => on_stack::<ARENA>(self, work),
         }
     }
 }
@@ -198,6 +81,10 @@ impl Machine<'_> {
         let mut skipped = if len <= self.steady_len { plan.steady } else { 0 };
         self.steady_len = self.steady_len.max(len);
         let mut values = std::ptr::null();
+        let ahead = plan.ahead.map(|axis| Ahead::new(plan.map, &plan.space, *tile, axis));
+        if let (Some(ahead), None) = (&ahead, plan.fetching_step) {
+            (0..PIECES).for_each(|piece| ahead.fetch(piece));
+        }
         for (i, step) in steps.iter().enumerate() {
             let skip = skipped & 1 == 1;
             skipped >>= 1;
@@ -217,12 +104,38 @@ impl Machine<'_> {
                     self.arena.wrapping_add(block * plan.block_bytes)
                 }
             };
+            let block = Block { len, operands, out };
             // SAFETY: the program is well typed, and a step's block is none of its operands'.
-            values = unsafe { plan.step(step.op, step.dtype, tile, &Block { len, operands, out }) };
+            values = unsafe {
+                match (&ahead, step.op) {
+                    (Some(ahead), Op::Unary(f, _)) if plan.fetching_step == Some(i) => {
+                        in_pieces(f, step.dtype, &block, ahead)
+                    }
+                    _ => plan.step(step.op, step.dtype, tile, &block),
+                }
+            };
             self.values[i].write(values);
         }
         values
     }
+}
+
+/// Applies `f`, with a few fetches before each piece of the block.
+///
+/// # Safety
+/// The block fits `f`, which takes and gives a `dtype`.
+#[inline(never)]
+unsafe fn in_pieces(f: Unary, dtype: Dtype, block: &Block, ahead: &Ahead) -> *const u8 {
+    let len = TILE / PIECES;
+    for piece in 0..PIECES {
+        ahead.fetch(piece);
+        let range = piece * len..block.len.min((piece + 1) * len);
+        if !range.is_empty() {
+            // SAFETY: this is a part of the block.
+            unsafe { unary::apply(f, dtype, &block.part(range, dtype.size())) };
+        }
+    }
+    block.out
 }
 
 impl Plan<'_> {

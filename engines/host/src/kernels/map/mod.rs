@@ -4,10 +4,12 @@
 //! program on a tile one step at a time, each step a vector loop over a [`block`] of values. The
 //! last step's values are stored, or go into a reduction ([`reduce`]).
 
+mod ahead;
 mod binary;
 mod block;
 mod fold;
 mod machine;
+mod plan;
 mod reduce;
 mod space;
 mod states;
@@ -19,7 +21,8 @@ use orthant_core::{Operand, Region, Result};
 use super::strided::{self, Strided};
 use super::tasks;
 use crate::{Routines, Threads};
-use machine::{Machine, Plan, copied};
+use machine::Machine;
+use plan::{Plan, copied};
 use space::Tile;
 
 /// # Safety

@@ -8,7 +8,8 @@ use std::sync::OnceLock;
 use orthant_core::call::Reduce;
 use orthant_core::{Dtype, Result};
 
-use super::machine::{Machine, Plan, TILE};
+use super::machine::Machine;
+use super::plan::{Plan, TILE};
 use super::space::{Tile, out_strides};
 use super::states::{Loops, States, Values, WIDEST};
 use crate::Threads;

@@ -73,7 +73,7 @@ pub(super) fn out_strides(map: &Map<'_>) -> [isize; 3] {
     }
 }
 
-fn loads<'a>(map: &'a Map<'_>) -> impl Iterator<Item = &'a Operand> {
+pub(super) fn loads<'a>(map: &'a Map<'_>) -> impl Iterator<Item = &'a Operand> {
     map.steps.iter().filter_map(|step| match step.op {
         Op::Load(i) => Some(&map.inputs[usize::from(i)]),
         _ => None,
@@ -97,8 +97,30 @@ fn sorted_by<K: Ord + Copy>(keys: [K; 3]) -> [usize; 3] {
 
 impl Space {
     /// The space of `map`, as one tile.
-    #[inline]
+    #[inline(always)]
     pub fn new(map: &Map<'_>) -> Self {
+        let [items, rows, cols] = map.dims;
+        let packed = [1, rows as isize, rows.wrapping_mul(cols) as isize];
+        let is_packed = |s: [isize; 3]| {
+            s[0] == 1 && (cols == 1 || s[1] == packed[1]) && (items == 1 || s[2] == packed[2])
+        };
+        let reduces = map.reduce.is_some();
+        let is_one_run = match map.reduce {
+            Some((_, over)) => over == Over::Item && items == 1,
+            None => map.region == Region::All && is_packed(out_strides(map)),
+        };
+        // The usual case, for which the search for an order would cost more than a small map.
+        if is_one_run && map.steps.iter().all(|step| strides_of(map, step.op).is_none_or(is_packed))
+        {
+            let len = [rows.saturating_mul(cols).saturating_mul(items), 1, 1];
+            let (order, reduced, region) = ([0, 1, 2], [reduces, reduces, false], Region::All);
+            return Self { order, len, extent: len, reduced, reduces_runs: reduces, region };
+        }
+        Self::ordered(map)
+    }
+
+    #[inline(never)]
+    fn ordered(map: &Map<'_>) -> Self {
         let [items, rows, cols] = map.dims;
         let dims = [rows, cols, items];
         let mut space = Self {

@@ -78,7 +78,7 @@ unsafe fn of_real<F: Float>(f: Unary, b: &Block) {
                 #[inline(always)] |x: F, _: F, isa| (real::cos(x, isa), is_small_angle(x)),
                 |x, _| F::of(libm::cos(x.wide())),
             ),
-            Exp10 => b.widened::<F, f64>(|x| libm::pow(10.0, x)),
+            Exp10 => b.widened::<F, f64>(|x| 10.0_f64.powf(x)),
             Log10 => b.widened::<F, f64>(libm::log10),
             Tan => b.widened::<F, f64>(libm::tan),
             Asin => b.widened::<F, f64>(libm::asin),

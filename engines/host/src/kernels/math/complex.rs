@@ -158,7 +158,7 @@ pub fn exp2(z: c64) -> c64 {
 }
 
 pub fn exp10(z: c64) -> c64 {
-    exponential(z, |x| libm::pow(10.0, x), (LN_10, LN_10_TAIL))
+    exponential(z, |x| 10.0_f64.powf(x), (LN_10, LN_10_TAIL))
 }
 
 pub fn expm1(z: c64) -> c64 {
@@ -218,7 +218,7 @@ pub fn pow(x: c64, y: c64) -> c64 {
         }
         if x.im == 0.0 && (x.re >= 0.0 || y.re.fract() == 0.0) {
             let base = if y.re.fract() == 0.0 { x.re } else { x.re.abs() };
-            return c64::new(libm::pow(base, y.re), x.im * y.re.signum());
+            return c64::new(base.powf(y.re), x.im * y.re.signum());
         }
         if y.re.fract() == 0.0 && y.re.abs() <= MULTIPLIED_POWERS {
             let power = x.powu(y.re.abs() as u32);

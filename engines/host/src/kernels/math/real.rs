@@ -53,15 +53,17 @@ const ATANH_SERIES: [f64; 10] = {
 /// The polynomial with these `terms`, of which `f32` takes the first `single`. Both counts are even.
 #[inline(always)]
 fn series<F: Float, const N: usize>(x: F, terms: &[f64; N], single: usize, isa: Isa) -> F {
-    // Two chains, since the latency of one would leave the multipliers idle.
-    let mut k = if F::IS_DOUBLE { N - 2 } else { single - 2 };
-    let (mut even, mut odd, square) = (F::of(terms[k]), F::of(terms[k + 1]), x * x);
+    // Estrin's scheme: with Horner's one chain, the multipliers would mostly wait.
+    let len = if F::IS_DOUBLE { N } else { single };
+    let square = x * x;
+    let pair = |k: usize| isa.mul_add(F::of(terms[k + 1]), x, F::of(terms[k]));
+    let mut k = (len - 1) / 4 * 4;
+    let mut sum = if k + 2 < len { isa.mul_add(pair(k + 2), square, pair(k)) } else { pair(k) };
     while k > 0 {
-        k -= 2;
-        even = isa.mul_add(even, square, F::of(terms[k]));
-        odd = isa.mul_add(odd, square, F::of(terms[k + 1]));
+        k -= 4;
+        sum = isa.mul_add(sum, square * square, isa.mul_add(pair(k + 2), square, pair(k)));
     }
-    isa.mul_add(odd, x, even)
+    sum
 }
 
 /// The whole number nearest to `x·factor`, which is far below 1/ε.
@@ -110,9 +112,11 @@ fn assemble<F: Float>(p: F, k: F, isa: Isa) -> F {
 
 #[inline(always)]
 pub fn exp<F: Float>(x: F, isa: Isa) -> F {
-    let limit = F::MAX_EXPONENT;
-    let (p, k) = exp_parts(clamp(x, -limit, limit), isa);
-    assemble(p, k, isa)
+    let (p, k) = exp_parts(x, isa);
+    // Clamping first would lengthen the chain of operations.
+    let limit = F::of(F::MAX_EXPONENT);
+    let value = if x > limit { F::infinity() } else { assemble(p, k, isa) };
+    if x < -limit { F::zero() } else { value }
 }
 
 #[inline(always)]

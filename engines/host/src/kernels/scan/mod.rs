@@ -1,0 +1,84 @@
+//! The pass that measures and copies the input of a factorisation.
+
+mod measures;
+mod small;
+mod tiles;
+
+use std::sync::{Mutex, PoisonError};
+
+use orthant_core::call::{Scan, ScanMode};
+use orthant_core::{Dtype, Operand};
+
+use super::lane::Float;
+use super::tasks::{self, GRAIN};
+use crate::Threads;
+use measures::{Measures, write_report};
+use small::{MIRRORED_BYTES, TINY, mirrored, runs, tiny};
+use tiles::{TILE_COLS, piece};
+
+/// The most rows in a piece of an item, so that tall items are shared among threads too.
+const PIECE_ROWS: usize = 1 << 14;
+
+/// # Safety
+/// As for [`Engine::run`](orthant_core::Engine::run).
+pub(super) unsafe fn run(scan: &Scan, threads: &Threads) {
+    let mut scan = *scan;
+    let from = scan.from;
+    if scan.to.is_none() && scan.mode != ScanMode::Lower {
+        // No measure tells a matrix from its conjugate or its transpose.
+        let row_major = from.cols > 1 && from.col_stride == 1;
+        scan.from = Operand { conj: false, ..if row_major { from.t() } else { from } };
+    }
+    let is_flat = |x: &Operand| x.ld() == Some(x.rows);
+    if scan.mode == ScanMode::General && is_flat(&scan.from) && scan.to.iter().all(is_flat) {
+        let flat = |x: Operand| Operand { rows: x.rows * x.cols, cols: 1, row_stride: 1, ..x };
+        (scan.from, scan.to) = (flat(scan.from), scan.to.map(flat));
+    }
+    // SAFETY: the call still names the same entries, and each arm has their type.
+    unsafe {
+        match from.dtype {
+            Dtype::F32 => items::<f32, 1>(&scan, threads),
+            Dtype::F64 => items::<f64, 1>(&scan, threads),
+            Dtype::C32 => items::<f32, 2>(&scan, threads),
+            _ => items::<f64, 2>(&scan, threads),
+        }
+    }
+}
+
+unsafe fn items<F: Float, const P: usize>(scan: &Scan, threads: &Threads) {
+    let Operand { rows, cols, items, .. } = scan.from;
+    let work = rows * cols * P;
+    // SAFETY: each item, and each piece of one, belongs to one task.
+    tasks::share(threads, items, work.saturating_mul(2 * items), &|range| unsafe {
+        let is_run = scan.mode == ScanMode::General && cols == 1 && scan.from.ld().is_some();
+        if is_run && work < GRAIN {
+            return runs::<F, P>(scan, range);
+        }
+        if rows * cols <= TINY {
+            return tiny::<F, P>(scan, range);
+        }
+        if scan.mode == ScanMode::Hermitian && work * size_of::<F>() <= MIRRORED_BYTES {
+            return mirrored::<F, P>(scan, range);
+        }
+        for item in range {
+            let measures = if work < GRAIN {
+                piece::<F, P>(scan, item, 0..rows, 0..cols)
+            } else {
+                let total = Mutex::new(Measures::new());
+                let down = rows.div_ceil(PIECE_ROWS);
+                tasks::share(threads, down * cols.div_ceil(TILE_COLS), 2 * work, &|pieces| {
+                    let mut measures = Measures::new();
+                    for i in pieces {
+                        let (top, left) = (i % down * PIECE_ROWS, i / down * TILE_COLS);
+                        let (bottom, right) =
+                            (rows.min(top + PIECE_ROWS), cols.min(left + TILE_COLS));
+                        measures.merge(piece::<F, P>(scan, item, top..bottom, left..right));
+                    }
+                    total.lock().unwrap_or_else(PoisonError::into_inner).merge(measures);
+                });
+                total.into_inner().unwrap_or_else(PoisonError::into_inner)
+            };
+            write_report(scan, item, measures);
+        }
+    });
+}
