@@ -112,15 +112,36 @@ REAL_ONLY = [
     Spec("Cbrt", cbrt, np.cbrt, hard=WIDE),
     Spec("InvCbrt", lambda x: 1 / cbrt(x), lambda x: 1 / np.cbrt(x), hard=WIDE),
     Spec("Pow2o3", lambda x: cbrt(x) ** 2, lambda x: np.cbrt(x) ** 2, hard=WIDE),
-    Spec("Pow3o2", lambda x: mp.sqrt(x) ** 3, lambda x: np.sqrt(abs(x) if x == 0 else x) ** 3, 0, 9, WIDE),
+    Spec(
+        "Pow3o2",
+        lambda x: mp.sqrt(x) ** 3,
+        lambda x: np.sqrt(abs(x) if x == 0 else x) ** 3,
+        0,
+        9,
+        WIDE,
+    ),
     Spec("Erf", mp.erf, special.erf, -3, 3, (1e-10, 5.9, -30)),
     Spec("Erfc", mp.erfc, special.erfc, -2, 6, (1e-10, 9, 10, 26, 27, 28, -6)),
     Spec("ErfInv", mp.erfinv, lambda y: np.copysign(special.erfinv(y), y), -1, 1, NEAR_ONE),
     Spec("ErfcInv", erfc_inv, lambda q: special.erfcinv(q) + 0.0, 0, 2, (*TAIL, 1.5, 1.9999999)),
     Spec("NormCdf", mp.ncdf, special.ndtr, -6, 4, (-10, -12.9, -14, -25.3, -37.4, -38.4, -39, 9)),
     Spec("NormCdfInv", lambda p: -mp.sqrt(2) * erfc_inv(2 * p), special.ndtri, 0, 1, TAIL),
-    Spec("Gamma", mp.gamma, lambda x: NAN if x < 0 else special.gamma(x), -5, 9, (5, 0.5, 35, 171.5, 172, -30.5, -170.5)),
-    Spec("LnGamma", lambda x: mp.loggamma(x).real, lambda x: special.gammaln(abs(x) if np.isinf(x) else x), 0, 9, (2, 1.0000001, -0.5, -7.5, 1e30)),
+    Spec(
+        "Gamma",
+        mp.gamma,
+        lambda x: NAN if x < 0 else special.gamma(x),
+        -5,
+        9,
+        (5, 0.5, 35, 171.5, 172, -30.5, -170.5),
+    ),
+    Spec(
+        "LnGamma",
+        lambda x: mp.loggamma(x).real,
+        lambda x: special.gammaln(abs(x) if np.isinf(x) else x),
+        0,
+        9,
+        (2, 1.0000001, -0.5, -7.5, 1e30),
+    ),
     Spec("Sigmoid", lambda x: 1 / (1 + mp.exp(-x)), special.expit, -8, 8, GROWTH),
     whole("Floor", np.floor),
     whole("Ceil", np.ceil),
@@ -147,7 +168,13 @@ ANNEX_G = {"Sqrt", "Exp", "Ln", "Sin", "Cos", "Tan", "Asin", "Acos", "Atan", "Si
 ANNEX_G |= {"Asinh", "Acosh", "Atanh", "Abs", "Arg"}
 PERIODIC = {"Exp", "Exp2", "Exp10", "Expm1", "Sin", "Cos", "Tan", "Sinh", "Cosh", "Tanh"}
 # The revisions of the C standard disagree on these.
-DISPUTED = {("Tanh", "0 inf"), ("Tanh", "0 nan"), ("Tan", "inf 0"), ("Tan", "nan 0"), ("Acosh", "0 nan")}
+DISPUTED = {
+    ("Tanh", "0 inf"),
+    ("Tanh", "0 nan"),
+    ("Tan", "inf 0"),
+    ("Tan", "nan 0"),
+    ("Acosh", "0 nan"),
+}
 
 
 def single(x: float) -> float:
@@ -179,7 +206,11 @@ def complex_value(spec: Spec, *args: complex) -> list[float]:
 
     with mp.workprec(3000):
         value = spec.exact(*(mp.mpc(part(z.real), part(z.imag)) for z in args))
-        return [rounded(value)] if isinstance(value, mp.mpf) else [rounded(value.real), rounded(value.imag)]
+        return (
+            [rounded(value)]
+            if isinstance(value, mp.mpf)
+            else [rounded(value.real), rounded(value.imag)]
+        )
 
 
 def text(numbers: Sequence[float], kind: Function) -> str:
@@ -232,9 +263,21 @@ def complex_cases(spec: Spec, rng: random.Random) -> Iterator[str]:
 def complex_binary_cases(spec: Spec, rng: random.Random) -> Iterator[str]:
     ordinary = [[draw(rng, -2, 2) for _ in range(4)] for _ in range(16)]
     if spec.name == "Div":
-        hard = [[3e38, 3e38, 3e38, 2e38], [1e-42, 2e-42, 3e-42, 1e-42], [1, 1, 1e-30, 1e30], [6, 3, 3, 0]]
+        hard = [
+            [3e38, 3e38, 3e38, 2e38],
+            [1e-42, 2e-42, 3e-42, 1e-42],
+            [1, 1, 1e-30, 1e30],
+            [6, 3, 3, 0],
+        ]
     else:
-        hard = [[0, 1, 2, 0], [1, 1, -3, 0], [-4, 0, 0.5, 0], [-4, -0.0, 0.5, 0], [0, 1, 0, 1], [2, 3, 0, 0]]
+        hard = [
+            [0, 1, 2, 0],
+            [1, 1, -3, 0],
+            [-4, 0, 0.5, 0],
+            [-4, -0.0, 0.5, 0],
+            [0, 1, 0, 1],
+            [2, 3, 0, 0],
+        ]
     for numbers in [*ordinary, *hard]:
         a, b, c, d = map(single, numbers)
         yield case([a, b, c, d], complex_value(spec, complex(a, b), complex(c, d)))

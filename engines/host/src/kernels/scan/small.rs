@@ -3,7 +3,6 @@
 //! Each function scans the whole `items` and writes their reports. It needs a call that may be run,
 //! with entries of `P` parts of type `F`, and items that are no other thread's.
 
-use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::slice;
 
