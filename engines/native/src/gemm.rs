@@ -23,6 +23,13 @@ const STREAMS: usize = 16;
 /// A large product does this many multiply-adds while one entry arrives from memory.
 const WORK_PER_ENTRY: usize = 16;
 
+/// faer reads `b` where it lies. Rows that are a multiple of this many bytes apart share too few
+/// cache sets for that, so we copy them first.
+const CROWDED_STRIDE: usize = 1024;
+
+/// The size of that copy.
+const COPY_BYTES: usize = 352 << 10;
+
 /// The order up to which a triangle is cut out of a whole square.
 const DIAGONAL_BLOCK: usize = 32;
 
@@ -130,7 +137,21 @@ fn alone<T: Field>(alpha: T, a: Mat<'_, T>, b: Mat<'_, T>, beta: T, c: Mat<'_, T
     } else if simd::has_kernel(a, b, c) && (n <= THIN / 2 || (m <= 2 * THIN && k >= 8 * THIN)) {
         return small(alpha, a, b, beta, c);
     }
-    by_faer(alpha, a, b, beta, c);
+    let crowded = (b.strides()[0].unsigned_abs() * size_of::<T>()).is_multiple_of(CROWDED_STRIDE);
+    let depth = k.min(256);
+    let width =
+        n.div_ceil(n.div_ceil(COPY_BYTES / size_of::<T>() / 256)).next_multiple_of(8).min(n);
+    let copy = (crowded && m >= 128 && k >= 32).then(|| Scratch::new(depth + 8, width).ok());
+    let Some(mut copy) = copy.flatten() else { return by_faer(alpha, a, b, beta, c) };
+    for j in (0..n).step_by(width) {
+        for at in (0..k).step_by(depth) {
+            let (rows, cols) = (depth.min(k - at), width.min(n - j));
+            let (part, beta) =
+                (copy.mat().block(0, 0, rows, cols), if at == 0 { beta } else { T::one() });
+            part.copy_from(b.block(at, j, rows, cols));
+            by_faer(alpha, a.columns(at, rows), part, beta, c.columns(j, cols));
+        }
+    }
 }
 
 fn by_faer<T: Field>(alpha: T, a: Mat<'_, T>, b: Mat<'_, T>, beta: T, c: Mat<'_, T>) {

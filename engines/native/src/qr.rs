@@ -11,7 +11,7 @@ use crate::reflector::{Block, apply_one, reflect};
 const FEW: usize = 8;
 
 /// Nor does a matrix with so few entries.
-const SMALL: usize = 48 * 48;
+const SMALL: usize = 80 * 80;
 
 /// How many of `count` reflections form a block. The widths are whole tiles of faer's kernels.
 fn width(count: usize) -> usize {

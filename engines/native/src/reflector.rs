@@ -1,7 +1,9 @@
 //! Householder reflections `H = I − tau·v·vᴴ`, singly and in blocks.
 
+use bytemuck::Zeroable;
 use orthant_core::{Real, Result, c64};
 use orthant_host::simd::{Mat, abs1};
+use pulp::{Arch, Simd, WithSimd};
 
 use crate::Field;
 use crate::gemm::{self, assign, dot, subtract};
@@ -44,22 +46,87 @@ fn finish<T: Field>(x: Mat<'_, T>, head: c64, square: f64, back: f64) -> T {
 
 /// `b = H·b`, where `tail` is `v` without its leading one.
 pub(crate) fn apply_one<T: Field>(tail: Mat<'_, T>, tau: T, b: Mat<'_, T>) {
-    /// Columns that are read twice while they are still in the cache.
-    const GROUP: usize = 16;
-    if tau.is_zero() {
-        return;
+    assert!(
+        tail.is_columnar() && b.is_columnar() && tail.cols() == 1 && tail.rows() + 1 == b.rows()
+    );
+    if !tau.is_zero() {
+        Arch::new().dispatch(Reflection { tail, tau, b });
     }
-    let mut sums = [T::zero(); GROUP];
-    for start in (0..b.cols()).step_by(GROUP) {
-        let len = GROUP.min(b.cols() - start);
-        let ((top, below), w) = (b.columns(start, len).split_rows(1), view(&mut sums, len, 1));
-        gemm::small(T::one(), below.adjoint(), tail, T::zero(), w);
-        for j in 0..len {
-            let change = -tau * (w.get(j, 0).conj() + top.get(0, j));
-            top.set(0, j, top.get(0, j) + change);
-            w.set(j, 0, change);
+}
+
+struct Reflection<'a, T> {
+    tail: Mat<'a, T>,
+    tau: T,
+    b: Mat<'a, T>,
+}
+
+impl<T: Field> WithSimd for Reflection<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, s: S) {
+        let n = self.b.cols();
+        for j in 0..n / 4 {
+            self.columns::<S, 4>(s, 4 * j);
         }
-        gemm::small(T::one(), tail, w.t(), T::one(), below);
+        for j in n / 4 * 4..n {
+            self.columns::<S, 1>(s, j);
+        }
+    }
+}
+
+impl<T: Field> Reflection<'_, T> {
+    /// Reads `N` columns twice, while they are still in the cache.
+    #[inline(always)]
+    #[allow(clippy::needless_range_loop)]
+    fn columns<S: Simd, const N: usize>(&self, s: S, j: usize) {
+        /// Registers that are summed before the sum is put aside, to bound its rounding error.
+        const PIECE: usize = 256;
+        let (v, len, lanes) = (self.tail.address(0, 0), self.tail.rows(), T::lanes::<S>());
+        let (short, zero) = (len % lanes, T::V::<S>::zeroed());
+        let mask = T::first(s, short);
+        let columns: [*mut T; N] = std::array::from_fn(|q| self.b.address(1, j + q));
+        // SAFETY: the columns are as long as the tail, after one entry more. The short register
+        // comes first, so that the others have the same place for each reflection.
+        unsafe {
+            let (first, mut sums, mut factors) = (T::load_some(s, mask, v), [zero; N], [zero; N]);
+            let mut totals = [T::zero(); N];
+            for q in 0..N {
+                sums[q] = T::conj_fma(s, first, T::load_some(s, mask, columns[q]), zero);
+            }
+            let mut i = short;
+            loop {
+                let end = len.min(i + PIECE * lanes);
+                while i < end {
+                    let x = T::load(s, v.add(i));
+                    for q in 0..N {
+                        sums[q] = T::conj_fma(s, x, T::load(s, columns[q].add(i)), sums[q]);
+                    }
+                    i += lanes;
+                }
+                for q in 0..N {
+                    totals[q] += T::total(s, std::mem::replace(&mut sums[q], zero));
+                }
+                if i == len {
+                    break;
+                }
+            }
+            for q in 0..N {
+                let top = columns[q].sub(1);
+                let change = -self.tau * (totals[q] + *top);
+                factors[q] = T::splat(s, change);
+                let head = T::fma(s, first, factors[q], T::load_some(s, mask, columns[q]));
+                T::store_some(s, mask, columns[q], head);
+                *top += change;
+            }
+            for i in (0..len / lanes).map(|i| short + i * lanes) {
+                let x = T::load(s, v.add(i));
+                for q in 0..N {
+                    let to = columns[q].add(i);
+                    T::store(s, to, T::fma(s, x, factors[q], T::load(s, to)));
+                }
+            }
+        }
     }
 }
 

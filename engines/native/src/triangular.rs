@@ -34,12 +34,14 @@ impl<T: Field> Triangle<'_, T> {
     pub(crate) fn apply_right(self, b: Mat<'_, T>, threads: usize) {
         let (m, n) = (b.rows(), b.cols());
         assert!(self.a.rows() == n && self.a.cols() == n);
-        let threads = worth(threads, m * n * n.max(2 * LEAF) / 2);
+        let threads = worth(threads, m.saturating_mul(n).saturating_mul(n.max(2 * LEAF) / 2));
+        // Few rows fill no band, so more of their work goes to the products.
+        let leaf = if m < BAND { LEAF / 2 } else { LEAF };
         if threads > 1 && (m >= 2 * LEAF * threads || n <= LEAF) {
             pieces(m, threads, &|_, i, len| self.apply_right(b.block(i, 0, len, n), 1));
-        } else if n <= LEAF && self.upper {
+        } else if n <= leaf && self.upper {
             self.leaf(b);
-        } else if n <= LEAF {
+        } else if n <= leaf {
             let a = self.a.cols_reversed().t().cols_reversed().t();
             Self { a, upper: true, ..self }.leaf(b.cols_reversed());
         } else {
@@ -99,7 +101,10 @@ impl<T: Field> Triangle<'_, T> {
                     (false, false) => x * a.get(j, j),
                 };
                 let x = if self.inverse { -row[j] } else { x };
-                row.iter_mut().enumerate().skip(j + 1).for_each(|(k, y)| *y += x * a.get(j, k));
+                for (k, y) in (j + 1..).zip(&mut row[j + 1..]) {
+                    // SAFETY: `a` is n×n.
+                    *y += x * unsafe { a.read(j, k) };
+                }
             }
             row.iter().enumerate().for_each(|(j, &x)| b.set(i, j, x));
         }

@@ -23,6 +23,10 @@ pub(super) unsafe fn run(
     routines: &dyn Routines,
     threads: &Threads,
 ) -> Result<()> {
+    // SAFETY: the contracts are the same.
+    if unsafe { lanes::run_single(call) } {
+        return Ok(());
+    }
     let (mut items, mut entries) = (1, 0.0);
     call.clone().operands(&mut |_, operand| {
         items = operand.items;
@@ -32,7 +36,7 @@ pub(super) unsafe fn run(
     // have an item in common.
     unsafe {
         if items == 1 {
-            return if lanes::run_single(call) { Ok(()) } else { routines.run(call, threads) };
+            return routines.run(call, threads);
         }
         let item_cost = (call.flops() + ENTRY_COST * entries) / items as f64;
         let small = lanes::fits(call);

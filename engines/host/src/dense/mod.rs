@@ -6,7 +6,7 @@ mod lanes;
 pub mod simd;
 
 use orthant_core::call::Gemm;
-use orthant_core::{Call, Result, with_scalar};
+use orthant_core::{Call, Operand, Result, with_scalar};
 
 use crate::{Routines, Threads};
 use simd::{Mat, Vector};
@@ -38,7 +38,7 @@ pub(crate) unsafe fn run(
 #[inline]
 fn is_tiny(Gemm { a, b, c, .. }: &Gemm) -> bool {
     let longest = c.rows.max(c.cols).max(a.cols);
-    let by_columns = |x: &orthant_core::Operand| (x.row_stride == 1 || x.rows == 1) && !x.conj;
+    let by_columns = |x: &Operand| (x.row_stride == 1 || x.rows == 1) && !x.conj;
     // Other layouts go entry by entry.
     longest <= 4 || (longest <= TINY_PRODUCT && (by_columns(a) || (by_columns(b) && c.cols <= 4)))
 }

@@ -180,7 +180,7 @@ fn middle_by_bits(a: f64, b: f64) -> f64 {
 
 /// Reads the register at `i` of a slice, with zeros after its end.
 #[inline(always)]
-fn load<S: Simd>(s: S, x: &[f64], i: usize) -> (S::f64s, S::m64s) {
+fn load<S: Simd>(s: S, x: &[f64], i: usize) -> (S::f64s, (S::m64s, usize)) {
     let x = &x[i..];
     let mask = f64::first(s, x.len().min(S::F64_LANES));
     // SAFETY: the mask ends with the slice.
@@ -221,7 +221,7 @@ impl WithSimd for Sums<'_> {
             for i in (0..d.len().div_ceil(S::F64_LANES)).map(|i| i * S::F64_LANES) {
                 let (d, mask) = load(s, d, i);
                 let distance = s.sub_f64s(gaps(s, poles.squared, d, origin), offset);
-                let inverse = s.div_f64s(one, s.select_f64s(mask, distance, one));
+                let inverse = s.div_f64s(one, s.select_f64s(mask.0, distance, one));
                 let term = s.mul_f64s(load(s, weights, i).0, inverse);
                 (sum, slope) = (s.add_f64s(sum, term), s.mul_add_e_f64s(term, inverse, slope));
             }

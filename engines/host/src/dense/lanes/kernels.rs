@@ -4,7 +4,7 @@ use orthant_core::call::{Gemm, Getrf, Herk, Potrf, Triangular, TriangularOp};
 use orthant_core::{Call, Diag, Operand, Region, Side, Uplo, c64};
 use pulp::Simd;
 
-use super::SIDE;
+use super::MOST;
 use super::number::Number;
 use super::tile::{Group, Room, Tile};
 use crate::dense::simd::Vector;
@@ -13,7 +13,7 @@ const IN: bool = false;
 const OUT: bool = true;
 
 /// # Safety
-/// The call is valid, its matrices hold `T`, and no side is longer than [`SIDE`]. The same goes for
+/// The call is valid, its matrices hold `T`, and no side is longer than [`super::SIDE`]. The same goes for
 /// every function below.
 #[inline(always)]
 pub(super) unsafe fn run<T: Vector, S: Simd>(s: S, call: &Call<'_>) {
@@ -136,60 +136,91 @@ unsafe fn lu<T: Vector, S: Simd>(s: S, call: &Getrf, room: &mut Room<T, S>) {
     let (m, n) = (call.a.rows, call.a.cols);
     let (a, zero, one) =
         (Tile::<T, S>::new(s, room, m), Number::real(s, 0.0), Number::real(s, 1.0));
-    let mut is_pivot = [zero.same(one); SIDE];
     for group in groups::<T, S>(&call.a) {
-        // SAFETY: each entry that is read was copied in. Column `n` holds the rows' first places.
+        let mut order = [std::array::from_fn(|i| i as u8); MOST];
+        // SAFETY: each entry that is read was copied in.
         unsafe {
-            a.copy::<IN>(&call.a, Region::All, group);
-            for i in 0..m {
-                a.set(i, n, Number::real(s, i as f64));
-            }
             let (mut swaps, mut info) = (zero, zero);
-            for j in 0..m.min(n) {
-                let (mut best, mut label) = (a.get(j, j).abs1(), a.get(j, n));
+            // A column is read only when its turn comes, so the swaps so far cost it nothing.
+            for j in 0..n {
+                a.read_in_order(&call.a, j, &order, group);
+                for k in 0..j.min(m) {
+                    let factor = a.get(k, j).negated();
+                    for i in k + 1..j.min(m) {
+                        a.set(i, j, a.get(i, j).plus_product(a.get(i, k), factor));
+                    }
+                }
+                if j >= m {
+                    continue;
+                }
+                catch_up::<T, S, false>(a, j, m);
+                let here = Number::real(s, j as f64);
+                let (mut best, mut best_row, mut row) = (a.get(j, j).abs1(), here, here);
                 for i in j + 1..m {
                     let size = a.get(i, j).abs1();
                     let better = size.above(best);
-                    (best, label) = (size.or(better, best), a.get(i, n).or(better, label));
+                    row = row.plus_product(one, one);
+                    (best, best_row) = (size.or(better, best), row.or(better, best_row));
                 }
-                for (i, flag) in is_pivot.iter_mut().enumerate().take(m).skip(j) {
-                    *flag = label.same(a.get(i, n));
-                }
-                swaps = swaps.or(is_pivot[j], swaps.plus_product(one, one));
+                swaps = swaps.or(best_row.same(here), swaps.plus_product(one, one));
                 let singular = best.same(zero);
-                info = Number::real(s, (j + 1) as f64).or(singular, zero).or(info.same(zero), info);
-
-                for k in (0..j + 1).chain([n]) {
-                    let (old, mut top) = (a.get(j, k), a.get(j, k));
+                info = here.plus_product(one, one).or(singular, zero).or(info.same(zero), info);
+                if j + 1 < m {
+                    a.swap_rows(j, best_row, j + 1, &mut order);
+                    let pivot = one.or(singular, a.get(j, j));
                     for i in j + 1..m {
-                        let (flag, x) = (*is_pivot.get_unchecked(i), a.get(i, k));
-                        top = x.or(flag, top);
-                        a.set(i, k, old.or(flag, x));
-                    }
-                    a.set(j, k, top);
-                }
-                let pivot = one.or(singular, a.get(j, j));
-                for i in j + 1..m {
-                    a.set(i, j, a.get(i, j).over(pivot));
-                }
-                for k in j + 1..n {
-                    let (old, mut top) = (a.get(j, k), a.get(j, k));
-                    for i in j + 1..m {
-                        top = a.get(i, k).or(*is_pivot.get_unchecked(i), top);
-                    }
-                    a.set(j, k, top);
-                    for i in j + 1..m {
-                        let x = old.or(*is_pivot.get_unchecked(i), a.get(i, k));
-                        a.set(i, k, x.plus_product(a.get(i, j), top.negated()));
+                        a.set(i, j, a.get(i, j).over(pivot));
                     }
                 }
             }
             a.copy::<OUT>(&call.a, Region::All, group);
-            for i in 0..m {
-                group.report(&call.perm, i, a.get(i, n));
+            group.report_order(&call.perm, &order[..T::Part::lanes::<S>()]);
+            group.report(&call.swaps, swaps);
+            group.report(&call.info, info);
+        }
+    }
+}
+
+/// Subtracts the earlier columns' share from column `j`, on and below the diagonal. The upper factor
+/// is stored, or is the adjoint of the lower one.
+#[inline(always)]
+unsafe fn catch_up<T: Vector, S: Simd, const ADJOINT: bool>(a: Tile<T, S>, j: usize, m: usize) {
+    let mut i = j;
+    // SAFETY: the contracts are the same.
+    unsafe {
+        while i + 4 <= m {
+            catch_up_rows::<T, S, ADJOINT, 4>(a, i, j);
+            i += 4;
+        }
+        match m - i {
+            1 => catch_up_rows::<T, S, ADJOINT, 1>(a, i, j),
+            2 => catch_up_rows::<T, S, ADJOINT, 2>(a, i, j),
+            3 => catch_up_rows::<T, S, ADJOINT, 3>(a, i, j),
+            _ => {}
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn catch_up_rows<T: Vector, S: Simd, const ADJOINT: bool, const N: usize>(
+    a: Tile<T, S>,
+    i: usize,
+    j: usize,
+) {
+    // SAFETY: the caller vouches that these entries were copied in.
+    unsafe {
+        let mut sums = [a.get(i, j); N];
+        for (r, sum) in sums.iter_mut().enumerate() {
+            *sum = a.get(i + r, j);
+        }
+        for k in 0..j {
+            let factor = if ADJOINT { a.get(j, k).conj() } else { a.get(k, j) }.negated();
+            for (r, sum) in sums.iter_mut().enumerate() {
+                *sum = sum.plus_product(a.get(i + r, k), factor);
             }
-            group.report(&call.swaps, 0, swaps);
-            group.report(&call.info, 0, info);
+        }
+        for (r, &sum) in sums.iter().enumerate() {
+            a.set(i + r, j, sum);
         }
     }
 }
@@ -205,6 +236,7 @@ unsafe fn cholesky<T: Vector, S: Simd>(s: S, call: &Potrf, room: &mut Room<T, S>
             a.copy::<IN>(&call.a, Region::Lower, group);
             let mut info = zero;
             for j in 0..n {
+                catch_up::<T, S, true>(a, j, n);
                 let positive = a.get(j, j).above(zero);
                 info = zero.or(positive, Number::real(s, (j + 1) as f64)).or(info.same(zero), info);
                 let root = a.get(j, j).or(positive, one).root();
@@ -213,15 +245,9 @@ unsafe fn cholesky<T: Vector, S: Simd>(s: S, call: &Potrf, room: &mut Room<T, S>
                 for i in j + 1..n {
                     a.set(i, j, a.get(i, j).times(factor));
                 }
-                for k in j + 1..n {
-                    let factor = a.get(k, j).conj().negated();
-                    for i in k..n {
-                        a.set(i, k, a.get(i, k).plus_product(a.get(i, j), factor));
-                    }
-                }
             }
             a.copy::<OUT>(&call.a, Region::Lower, group);
-            group.report(&call.info, 0, info);
+            group.report(&call.info, info);
         }
     }
 }

@@ -8,7 +8,7 @@ mod tile;
 
 use std::marker::PhantomData;
 
-use orthant_core::{Call, Dtype, with_scalar};
+use orthant_core::{Call, Operand, with_scalar};
 use pulp::{Arch, Simd, WithSimd};
 
 use super::simd::Vector;
@@ -22,9 +22,9 @@ const SINGLE_SIDE: usize = 6;
 /// A multiple of the lanes of every register.
 pub(super) const MOST: usize = 16;
 
-/// The type and the longest side of a call that has a kernel here.
+/// A matrix and the longest side of a call that has a kernel here.
 #[inline]
-fn extent(call: &Call<'_>) -> Option<(Dtype, usize)> {
+fn extent<'a>(call: &'a Call<'_>) -> Option<(&'a Operand, usize)> {
     let (x, other) = match call {
         Call::Gemm(call) => (&call.a, call.c.cols),
         Call::Herk(call) => (&call.a, 0),
@@ -33,7 +33,7 @@ fn extent(call: &Call<'_>) -> Option<(Dtype, usize)> {
         Call::Potrf(call) => (&call.a, 0),
         _ => return None,
     };
-    Some((x.dtype, x.rows.max(x.cols).max(other)))
+    Some((x, x.rows.max(x.cols).max(other)))
 }
 
 /// Whether [`run`] takes the call.
@@ -44,17 +44,19 @@ pub(super) fn fits(call: &Call<'_>) -> bool {
 /// # Safety
 /// As for [`Engine::run`](orthant_core::Engine::run), and the call [`fits`].
 pub(super) unsafe fn run(call: &Call<'_>) {
-    if let Some((dtype, _)) = extent(call) {
+    if let Some((&Operand { dtype, .. }, _)) = extent(call) {
         with_scalar!(dtype, T => Arch::new().dispatch(Job::<T>(call, PhantomData)), ());
     }
 }
 
-/// Runs a call on one item if that is tiny, and says whether it did.
+/// Runs a call if it has one tiny item, and says whether it did.
 ///
 /// # Safety
 /// As for [`Engine::run`](orthant_core::Engine::run).
 pub(super) unsafe fn run_single(call: &Call<'_>) -> bool {
-    let Some((dtype, ..=SINGLE_SIDE)) = extent(call) else { return false };
+    let Some((&Operand { dtype, items: 1, .. }, ..=SINGLE_SIDE)) = extent(call) else {
+        return false;
+    };
     with_scalar!(dtype, T => Job::<T>(call, PhantomData).without_simd(), ());
     true
 }

@@ -202,10 +202,15 @@ impl<T: Scalar> Mat<'_, T> {
             return;
         }
         // A band of rows keeps the lines of a transposed source in the cache.
-        for top in (0..self.rows).step_by(8) {
+        assert!(!self.is_conj());
+        for top in (0..self.rows / 8).map(|band| 8 * band) {
             for j in 0..self.cols {
-                (top..self.rows.min(top + 8)).for_each(|i| self.set(i, j, from.get(i, j)));
+                // SAFETY: the entries lie inside both matrices.
+                (top..top + 8).for_each(|i| unsafe { *self.address(i, j) = from.read(i, j) });
             }
+        }
+        for i in self.rows / 8 * 8..self.rows {
+            (0..self.cols).for_each(|j| self.set(i, j, from.get(i, j)));
         }
     }
 }

@@ -21,7 +21,9 @@ pub fn product<T: Vector>(alpha: T, a: Mat<'_, T>, b: Mat<'_, T>, beta: T, c: Ma
     assert!(a.rows() == c.rows() && b.cols() == c.cols() && a.cols() == b.rows());
     let p = Product { alpha, a, b, beta, c };
     let by_dots = a.adjoint().is_columnar() && b.is_columnar();
-    if a.is_columnar() && c.is_columnar() && !(by_dots && a.rows() == 1) {
+    if a.is_columnar() && c.is_columnar() && c.cols() == 4 && c.rows() <= 4 {
+        Arch::new().dispatch(FourColumns(&p));
+    } else if a.is_columnar() && c.is_columnar() && !(by_dots && a.rows() == 1) {
         Arch::new().dispatch(Sums(&p));
     } else if by_dots {
         Arch::new().dispatch(Dots(&p));
@@ -70,11 +72,26 @@ impl<T: Vector> WithSimd for Sums<'_, T> {
         while i < m {
             i += if m - i <= lanes {
                 self.band::<S, 1>(s, i)
-            } else if m - i <= 3 * lanes || S::REGISTER_COUNT < 32 {
+            } else if m - i <= 3 * lanes || (S::REGISTER_COUNT < 32 && self.0.c.cols() >= 4) {
                 self.band::<S, 2>(s, i)
             } else {
                 self.band::<S, 4>(s, i)
             };
+        }
+    }
+}
+
+/// [`Sums`] for four short columns, where the set-up of its loops would outweigh the work.
+struct FourColumns<'a, T>(&'a Product<'a, T>);
+
+impl<T: Vector> WithSimd for FourColumns<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, s: S) {
+        let (m, lanes) = (self.0.c.rows(), T::lanes::<S>());
+        for i in (0..4_usize.div_ceil(lanes)).map(|i| i * lanes).take_while(|&i| i < m) {
+            Sums(self.0).tile::<S, 1, 4>(s, i, 0, lanes.min(m - i));
         }
     }
 }
@@ -86,7 +103,7 @@ impl<T: Vector> Sums<'_, T> {
         let (c, lanes) = (&self.0.c, T::lanes::<S>());
         let last = (c.rows() - i - (M - 1) * lanes).min(lanes);
         let mut j = 0;
-        while j + 4 <= c.cols() {
+        while j + 4 <= c.cols() && 4 * M < S::REGISTER_COUNT.max(16) {
             self.tile::<S, M, 4>(s, i, j, last);
             j += 4;
         }
@@ -151,13 +168,15 @@ impl<T: Vector> WithSimd for Dots<'_, T> {
             let len = PIECE.min(depth - k);
             let mut j = 0;
             while j < n {
-                let wide = S::REGISTER_COUNT >= 32 && j + 4 <= n && m >= 4;
-                let width = if wide { 4 } else { 1 };
+                let most = if S::REGISTER_COUNT >= 32 { 4 } else { 2 };
+                let width = if j + most <= n && m >= 4 { most } else { 1 };
                 for i in (0..m / 4).map(|i| 4 * i) {
-                    if wide {
+                    if width == 1 {
+                        self.tile::<S, 4, 1>(s, i, j, k, len);
+                    } else if S::REGISTER_COUNT >= 32 {
                         self.tile::<S, 4, 4>(s, i, j, k, len);
                     } else {
-                        self.tile::<S, 4, 1>(s, i, j, k, len);
+                        self.tile::<S, 4, 2>(s, i, j, k, len);
                     }
                 }
                 for i in m / 4 * 4..m {
@@ -188,24 +207,30 @@ impl<T: Vector> Dots<'_, T> {
         let mut sums = [[T::V::<S>::zeroed(); M]; N];
         let mut x = [T::V::<S>::zeroed(); M];
         let (mut k, end) = (start, start + len);
-        let mut mask = T::first(s, lanes);
-        while k < end {
-            if k + lanes > end {
-                mask = T::first(s, end - k);
-            }
-            // SAFETY: the tile lies inside `c`, and the mask ends the last register with the piece.
-            unsafe {
+        // SAFETY: the tile lies inside `c`, and the mask ends the last register with the piece.
+        unsafe {
+            while k + lanes <= end {
                 for r in 0..M {
-                    x[r] = T::load_some(s, mask, a.address(i + r, 0).add(k));
+                    x[r] = T::load(s, a.address(i + r, 0).add(k));
                 }
                 for q in 0..N {
-                    let y = T::load_some(s, mask, b.address(0, j + q).add(k));
+                    let y = T::load(s, b.address(0, j + q).add(k));
                     for r in 0..M {
                         sums[q][r] = T::conj_fma(s, x[r], y, sums[q][r]);
                     }
                 }
+                k += lanes;
             }
-            k += lanes;
+            if k < end {
+                let mask = T::first(s, end - k);
+                for q in 0..N {
+                    let y = T::load_some(s, mask, b.address(0, j + q).add(k));
+                    for r in 0..M {
+                        let x = T::load_some(s, mask, a.address(i + r, 0).add(k));
+                        sums[q][r] = T::conj_fma(s, x, y, sums[q][r]);
+                    }
+                }
+            }
         }
         let mut totals = [[T::zero(); M]; N];
         for q in 0..N {

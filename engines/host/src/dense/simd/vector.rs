@@ -81,7 +81,7 @@ pub trait VectorReal: Real + Vector {
     fn same<S: Simd>(s: S, a: Self::V<S>, b: Self::V<S>) -> Self::Flags<S>;
     /// `a` where the flag is set, else `b`.
     fn select<S: Simd>(s: S, flags: Self::Flags<S>, a: Self::V<S>, b: Self::V<S>) -> Self::V<S>;
-    /// The first lane whose flag is set, or the number of lanes.
+    /// The first lane whose flag is set, or at least the number of lanes.
     fn first_set<S: Simd>(s: S, flags: Self::Flags<S>) -> usize;
     /// The largest lane.
     fn largest<S: Simd>(s: S, a: Self::V<S>) -> Self;
@@ -93,7 +93,7 @@ macro_rules! vector {
         impl Vector for $T {
             type Part = <$T as Scalar>::Real;
             type V<S: Simd> = S::$V;
-            type Mask<S: Simd> = S::$M;
+            type Mask<S: Simd> = (S::$M, usize);
             #[inline(always)]
             fn splat<S: Simd>(s: S, x: Self) -> S::$V {
                 s.$splat(x)
@@ -115,19 +115,37 @@ macro_rules! vector {
                 s.$sum(a)
             }
             #[inline(always)]
-            fn first<S: Simd>(s: S, len: usize) -> S::$M {
+            fn first<S: Simd>(s: S, len: usize) -> (S::$M, usize) {
                 // The bare mask gives masked instructions; pulp's own form calls through a table.
-                s.$between(0, (len * $parts) as _).mask()
+                (s.$between(0, (len * $parts) as _).mask(), len)
             }
             #[inline(always)]
-            unsafe fn load_some<S: Simd>(s: S, mask: S::$M, from: *const Self) -> S::$V {
+            unsafe fn load_some<S: Simd>(
+                s: S,
+                (mask, _): Self::Mask<S>,
+                from: *const Self,
+            ) -> S::$V {
                 // SAFETY: the contracts are the same.
                 unsafe { s.$load(MemMask::new(mask), from) }
             }
             #[inline(always)]
-            unsafe fn store_some<S: Simd>(s: S, mask: S::$M, to: *mut Self, x: S::$V) {
-                // SAFETY: the contracts are the same.
-                unsafe { s.$store(MemMask::new(mask), to, x) }
+            unsafe fn store_some<S: Simd>(s: S, mask: Self::Mask<S>, to: *mut Self, x: S::$V) {
+                if size_of::<S::$V>() >= 64 {
+                    // SAFETY: the contracts are the same.
+                    return unsafe { s.$store(MemMask::new(mask.0), to, x) };
+                }
+                if mask.1 == Self::lanes::<S>() {
+                    // SAFETY: all lanes are chosen.
+                    return unsafe { Self::store(s, to, x) };
+                }
+                // AVX2's masked store takes AMD's cores longer than a store for each lane.
+                let lanes: &[Self] = bytemuck::cast_slice(std::slice::from_ref(&x));
+                for (lane, &value) in lanes.iter().enumerate() {
+                    if lane < mask.1 {
+                        // SAFETY: the lane is chosen. Being volatile keeps the stores apart.
+                        unsafe { to.add(lane).write_volatile(value) };
+                    }
+                }
             }
         }
     };
@@ -181,7 +199,12 @@ macro_rules! vector_real {
             }
             #[inline(always)]
             fn first_set<S: Simd>(s: S, flags: S::$M) -> usize {
-                s.$first(flags)
+                // AVX-512 has a bit for each lane, which pulp counts from the wrong end.
+                match *bytemuck::bytes_of(&flags) {
+                    [low] => low.trailing_zeros() as usize,
+                    [low, high] => u16::from_ne_bytes([low, high]).trailing_zeros() as usize,
+                    _ => s.$first(flags),
+                }
             }
             #[inline(always)]
             fn largest<S: Simd>(s: S, a: S::$V) -> Self {
