@@ -89,7 +89,7 @@ fn oriented<T: Field>(
         return alone(alpha, a, b, beta, c);
     }
     let (first, second) = (threads / 2, threads - threads / 2);
-    if let Some(mut sum) = partial_sum::<T>(m, n, k) {
+    if let Some(mut sum) = partial_sum::<T>(m, n, k, threads) {
         let cut = share(k, threads);
         let (sum, (a0, a1), (b0, b1)) = (sum.mat(), a.split_cols(cut), b.split_rows(cut));
         join(threads, &mut || oriented(alpha, a0, b0, beta, c, first), &mut || {
@@ -108,8 +108,9 @@ fn oriented<T: Field>(
 }
 
 /// Room for half of the sum, if the product is so deep that threads had better share its depth.
-fn partial_sum<T: Field>(m: usize, n: usize, k: usize) -> Option<Scratch<T>> {
-    (k > 32 * m.max(n)).then(|| Scratch::new(m, n).ok()).flatten()
+fn partial_sum<T: Field>(m: usize, n: usize, k: usize, threads: usize) -> Option<Scratch<T>> {
+    // All threads' sums together stay far smaller than the inputs.
+    (k / threads > 32 * m.max(n)).then(|| Scratch::new(m, n).ok()).flatten()
 }
 
 fn add<T: Field>(from: Mat<'_, T>, to: Mat<'_, T>, lower: bool) {
@@ -190,7 +191,7 @@ pub(crate) fn lower<T: Field>(
     let (n, k) = (c.rows(), a.cols());
     let threads = worth(threads, work(n, n, k) / 2);
     let half = threads.div_ceil(2);
-    if let Some(mut sum) = (threads > 1).then(|| partial_sum::<T>(n, n, k)).flatten() {
+    if let Some(mut sum) = (threads > 1).then(|| partial_sum::<T>(n, n, k, threads)).flatten() {
         let cut = share(k, threads);
         let (sum, (a0, a1), (b0, b1)) = (sum.mat(), a.split_cols(cut), b.split_rows(cut));
         join(threads, &mut || lower(alpha, a0, b0, beta, c, threads - half), &mut || {

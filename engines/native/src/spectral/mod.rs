@@ -18,6 +18,9 @@ use crate::{Field, gemm, qr};
 /// From this ratio of rows to columns on, a QR factorisation first saves more than it costs.
 const TALL: f64 = 1.4;
 
+/// With so few rows it never does.
+const SHORT: usize = 16;
+
 /// The ascending eigenvalues of the lower triangle of `a`, and on request its eigenvectors in `a`.
 pub(crate) fn eigh<T: Field>(
     a: Mat<'_, T>,
@@ -54,7 +57,7 @@ pub(crate) fn svd<T: Field>(
     threads: usize,
 ) -> Result<()> {
     let (m, n) = (a.rows(), a.cols());
-    if n <= 4 || (m as f64) < TALL * n as f64 {
+    if m <= SHORT || (m as f64) < TALL * n as f64 {
         return svd_directly(a, s, vectors, threads);
     }
     let (mut tau, mut r) = (Scratch::new(n, 1)?, Scratch::new(n, n)?);

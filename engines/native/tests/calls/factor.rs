@@ -203,7 +203,8 @@ fn a_million_items_are_all_factored() {
     let (items, dtype) = (1_000_000, Dtype::F64);
     let value = |item: usize| (item + 1) as f64;
     for n in [1, 2] {
-        let diagonal = |e: usize| f64::from(e % (n * n) % 3 == 0) * value(e / (n * n)).powi(2);
+        let diagonal =
+            |e: usize| f64::from((e % (n * n)).is_multiple_of(3)) * value(e / (n * n)).powi(2);
         let mut data: Vec<f64> = (0..items * n * n).map(diagonal).collect();
         let (a, info) =
             (Operand::packed(data.as_mut_ptr().cast(), dtype, items, n, n), counters(items));

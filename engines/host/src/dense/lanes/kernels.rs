@@ -1,16 +1,13 @@
-//! The textbook algorithms on tiles. Where items would branch apart, they select.
+//! The choice of kernel, and products and triangular solves on tiles.
 
-use orthant_core::call::{Gemm, Getrf, Herk, Potrf, Triangular, TriangularOp};
-use orthant_core::{Call, Diag, Operand, Region, Side, Uplo, c64};
+use orthant_core::call::{Gemm, Herk, Triangular, TriangularOp};
+use orthant_core::{Call, Diag, Region, Side, Uplo, c64};
 use pulp::Simd;
 
-use super::MOST;
+use super::factor::{cholesky, lu};
 use super::number::Number;
-use super::tile::{Group, Room, Tile};
+use super::tile::{IN, OUT, Room, Tile, groups};
 use crate::dense::simd::Vector;
-
-const IN: bool = false;
-const OUT: bool = true;
 
 /// # Safety
 /// The call is valid, its matrices hold `T`, and no side is longer than [`super::SIDE`]. The same goes for
@@ -38,12 +35,6 @@ pub(super) unsafe fn run<T: Vector, S: Simd>(s: S, call: &Call<'_>) {
             _ => {}
         }
     }
-}
-
-#[inline(always)]
-fn groups<T: Vector, S: Simd>(x: &Operand) -> impl Iterator<Item = Group> {
-    let (items, lanes) = (x.items, T::Part::lanes::<S>());
-    (0..items.div_ceil(lanes)).map(move |i| Group { first: i * lanes, items })
 }
 
 /// A region other than all of `c` is a triangle of a Hermitian product.
@@ -127,127 +118,6 @@ unsafe fn triangular<T: Vector, S: Simd>(s: S, call: &Triangular, rooms: &mut [R
                 }
             }
             b.copy::<OUT>(&rhs, Region::All, group);
-        }
-    }
-}
-
-#[inline(always)]
-unsafe fn lu<T: Vector, S: Simd>(s: S, call: &Getrf, room: &mut Room<T, S>) {
-    let (m, n) = (call.a.rows, call.a.cols);
-    let (a, zero, one) =
-        (Tile::<T, S>::new(s, room, m), Number::real(s, 0.0), Number::real(s, 1.0));
-    for group in groups::<T, S>(&call.a) {
-        let mut order = [std::array::from_fn(|i| i as u8); MOST];
-        // SAFETY: each entry that is read was copied in.
-        unsafe {
-            let (mut swaps, mut info) = (zero, zero);
-            // A column is read only when its turn comes, so the swaps so far cost it nothing.
-            for j in 0..n {
-                a.read_in_order(&call.a, j, &order, group);
-                for k in 0..j.min(m) {
-                    let factor = a.get(k, j).negated();
-                    for i in k + 1..j.min(m) {
-                        a.set(i, j, a.get(i, j).plus_product(a.get(i, k), factor));
-                    }
-                }
-                if j >= m {
-                    continue;
-                }
-                catch_up::<T, S, false>(a, j, m);
-                let here = Number::real(s, j as f64);
-                let (mut best, mut best_row, mut row) = (a.get(j, j).abs1(), here, here);
-                for i in j + 1..m {
-                    let size = a.get(i, j).abs1();
-                    let better = size.above(best);
-                    row = row.plus_product(one, one);
-                    (best, best_row) = (size.or(better, best), row.or(better, best_row));
-                }
-                swaps = swaps.or(best_row.same(here), swaps.plus_product(one, one));
-                let singular = best.same(zero);
-                info = here.plus_product(one, one).or(singular, zero).or(info.same(zero), info);
-                if j + 1 < m {
-                    a.swap_rows(j, best_row, j + 1, &mut order);
-                    let pivot = one.or(singular, a.get(j, j));
-                    for i in j + 1..m {
-                        a.set(i, j, a.get(i, j).over(pivot));
-                    }
-                }
-            }
-            a.copy::<OUT>(&call.a, Region::All, group);
-            group.report_order(&call.perm, &order[..T::Part::lanes::<S>()]);
-            group.report(&call.swaps, swaps);
-            group.report(&call.info, info);
-        }
-    }
-}
-
-/// Subtracts the earlier columns' share from column `j`, on and below the diagonal. The upper factor
-/// is stored, or is the adjoint of the lower one.
-#[inline(always)]
-unsafe fn catch_up<T: Vector, S: Simd, const ADJOINT: bool>(a: Tile<T, S>, j: usize, m: usize) {
-    let mut i = j;
-    // SAFETY: the contracts are the same.
-    unsafe {
-        while i + 4 <= m {
-            catch_up_rows::<T, S, ADJOINT, 4>(a, i, j);
-            i += 4;
-        }
-        match m - i {
-            1 => catch_up_rows::<T, S, ADJOINT, 1>(a, i, j),
-            2 => catch_up_rows::<T, S, ADJOINT, 2>(a, i, j),
-            3 => catch_up_rows::<T, S, ADJOINT, 3>(a, i, j),
-            _ => {}
-        }
-    }
-}
-
-#[inline(always)]
-unsafe fn catch_up_rows<T: Vector, S: Simd, const ADJOINT: bool, const N: usize>(
-    a: Tile<T, S>,
-    i: usize,
-    j: usize,
-) {
-    // SAFETY: the caller vouches that these entries were copied in.
-    unsafe {
-        let mut sums = [a.get(i, j); N];
-        for (r, sum) in sums.iter_mut().enumerate() {
-            *sum = a.get(i + r, j);
-        }
-        for k in 0..j {
-            let factor = if ADJOINT { a.get(j, k).conj() } else { a.get(k, j) }.negated();
-            for (r, sum) in sums.iter_mut().enumerate() {
-                *sum = sum.plus_product(a.get(i + r, k), factor);
-            }
-        }
-        for (r, &sum) in sums.iter().enumerate() {
-            a.set(i + r, j, sum);
-        }
-    }
-}
-
-#[inline(always)]
-unsafe fn cholesky<T: Vector, S: Simd>(s: S, call: &Potrf, room: &mut Room<T, S>) {
-    let n = call.a.rows;
-    let (a, zero, one) =
-        (Tile::<T, S>::new(s, room, n), Number::real(s, 0.0), Number::real(s, 1.0));
-    for group in groups::<T, S>(&call.a) {
-        // SAFETY: only the lower triangle is read, which was copied in.
-        unsafe {
-            a.copy::<IN>(&call.a, Region::Lower, group);
-            let mut info = zero;
-            for j in 0..n {
-                catch_up::<T, S, true>(a, j, n);
-                let positive = a.get(j, j).above(zero);
-                info = zero.or(positive, Number::real(s, (j + 1) as f64)).or(info.same(zero), info);
-                let root = a.get(j, j).or(positive, one).root();
-                let factor = one.over_real(root).real_part();
-                a.set(j, j, root);
-                for i in j + 1..n {
-                    a.set(i, j, a.get(i, j).times(factor));
-                }
-            }
-            a.copy::<OUT>(&call.a, Region::Lower, group);
-            group.report(&call.info, info);
         }
     }
 }

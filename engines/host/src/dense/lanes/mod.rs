@@ -2,6 +2,7 @@
 //!
 //! With one lane, the same code is the quickest way through a single tiny matrix.
 
+mod factor;
 mod kernels;
 mod number;
 mod tile;

@@ -11,6 +11,10 @@ use super::number::{Number, Reals};
 use super::{MOST, SIDE};
 use crate::dense::simd::Vector;
 
+/// The directions of [`Tile::copy`].
+pub(super) const IN: bool = false;
+pub(super) const OUT: bool = true;
+
 /// For each lane, the row of its item that lies in each row of a tile.
 pub(super) type Order = [[u8; SIDE]; MOST];
 
@@ -22,6 +26,12 @@ pub(super) type Room<T, S> = MaybeUninit<[Reals<T, S>; 2 * SIDE * SIDE]>;
 pub(super) struct Group {
     pub(super) first: usize,
     pub(super) items: usize,
+}
+
+#[inline(always)]
+pub(super) fn groups<T: Vector, S: Simd>(x: &Operand) -> impl Iterator<Item = Group> {
+    let (items, lanes) = (x.items, T::Part::lanes::<S>());
+    (0..items.div_ceil(lanes)).map(move |i| Group { first: i * lanes, items })
 }
 
 impl Group {
@@ -171,6 +181,7 @@ impl<T: Vector, S: Simd> Tile<T, S> {
     /// # Safety
     /// As for [`copy`](Self::copy); the operand is column-major, and `order` holds its rows.
     #[inline(always)]
+    #[allow(clippy::needless_range_loop)]
     pub(super) unsafe fn read_in_order(self, x: &Operand, j: usize, order: &Order, group: Group) {
         let lanes = T::Part::lanes::<S>();
         let offsets = group.offsets(x, lanes);
@@ -185,24 +196,24 @@ impl<T: Vector, S: Simd> Tile<T, S> {
         }
     }
 
-    /// Reads a region of the group's items, or with `OUT` writes it.
+    /// Reads a region of the group's items, or with [`OUT`] writes it.
     ///
     /// # Safety
     /// The operand holds `T`, has the tile's rows and fits its room, and allows that access.
     #[inline(always)]
-    pub(super) unsafe fn copy<const OUT: bool>(self, x: &Operand, region: Region, group: Group) {
+    pub(super) unsafe fn copy<const WRITE: bool>(self, x: &Operand, region: Region, group: Group) {
         let lanes = T::Part::lanes::<S>();
         let offsets = group.offsets(x, lanes);
         for j in 0..x.cols {
             let column = x.ptr.cast::<T>().wrapping_offset((j as isize).wrapping_mul(x.col_stride));
-            if !OUT {
+            if !WRITE {
                 prefetch(column, x, region.rows_in(j, x.rows), &offsets[..lanes]);
             }
             for i in region.rows_in(j, x.rows) {
                 let entry = column.wrapping_offset((i as isize).wrapping_mul(x.row_stride));
                 // SAFETY: the caller vouches for the region of each item, and for the room.
                 unsafe {
-                    if !OUT {
+                    if !WRITE {
                         self.gather(i, j, |lane| entry.wrapping_offset(offsets[lane]));
                         if T::IS_COMPLEX && x.conj {
                             self.set(i, j, self.get(i, j).conj());
