@@ -4,7 +4,8 @@ use std::sync::{Mutex, PoisonError};
 
 use orthant_core::{Call, Result};
 
-use super::{fold, is_tiny, lanes, products};
+use super::tiny::{is_tiny, products};
+use super::{fold, lanes};
 use crate::{Routines, Threads};
 
 /// The cost of a task, in flops of a large product: some tens of microseconds.

@@ -54,9 +54,17 @@ fn gemm_is_right_for_every_shape_and_layout() {
 #[test]
 fn tiny_batched_and_folded_gemms_are_right() {
     for dtype in TYPES {
-        for shape in
-            [[1, 1, 1], [2, 3, 2], [4, 4, 4], [3, 1, 5], [1, 6, 3], [16, 9, 13], [40, 5, 30]]
-        {
+        for shape in [
+            [1, 1, 1],
+            [2, 3, 2],
+            [2, 2, 2],
+            [3, 3, 3],
+            [4, 4, 4],
+            [3, 1, 5],
+            [1, 6, 3],
+            [16, 9, 13],
+            [40, 5, 30],
+        ] {
             for items in [[1, 1], [37, 37], [1, 37], [37, 1]] {
                 check_gemm(dtype, items, shape, run_on_host);
             }

@@ -17,7 +17,7 @@ use super::simd::Vector;
 /// The longest side: two complex tiles of this order fill the L1 cache and a little more.
 const SIDE: usize = 16;
 
-/// The longest side at which a single matrix is done sooner here than by a library.
+/// The longest side at which a single matrix is done sooner here than by the embedded engine.
 const SINGLE_SIDE: usize = 6;
 
 /// A multiple of the lanes of every register.

@@ -21,9 +21,7 @@ pub fn product<T: Vector>(alpha: T, a: Mat<'_, T>, b: Mat<'_, T>, beta: T, c: Ma
     assert!(a.rows() == c.rows() && b.cols() == c.cols() && a.cols() == b.rows());
     let p = Product { alpha, a, b, beta, c };
     let by_dots = a.adjoint().is_columnar() && b.is_columnar();
-    if a.is_columnar() && c.is_columnar() && c.cols() == 4 && c.rows() <= 4 {
-        Arch::new().dispatch(FourColumns(&p));
-    } else if a.is_columnar() && c.is_columnar() && !(by_dots && a.rows() == 1) {
+    if a.is_columnar() && c.is_columnar() && !(by_dots && a.rows() == 1) {
         Arch::new().dispatch(Sums(&p));
     } else if by_dots {
         Arch::new().dispatch(Dots(&p));
@@ -77,21 +75,6 @@ impl<T: Vector> WithSimd for Sums<'_, T> {
             } else {
                 self.band::<S, 4>(s, i)
             };
-        }
-    }
-}
-
-/// [`Sums`] for four short columns, where the set-up of its loops would outweigh the work.
-struct FourColumns<'a, T>(&'a Product<'a, T>);
-
-impl<T: Vector> WithSimd for FourColumns<'_, T> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, s: S) {
-        let (m, lanes) = (self.0.c.rows(), T::lanes::<S>());
-        for i in (0..4_usize.div_ceil(lanes)).map(|i| i * lanes).take_while(|&i| i < m) {
-            Sums(self.0).tile::<S, 1, 4>(s, i, 0, lanes.min(m - i));
         }
     }
 }
