@@ -12,9 +12,8 @@ INLINE int normalise(Line& column) {
 #pragma unroll
     for (int i = 0; i < N; i++) largest = fmax(largest, size_of(column[i]));
     const int shift = TOP_EXPONENT - exponent_of(team_max(largest));
-    const R factor = shifted(R(1), shift);
 #pragma unroll
-    for (int i = 0; i < N; i++) column[i] = column[i] * factor;
+    for (int i = 0; i < N; i++) column[i] = shifted(column[i], shift);
     return shift;
 }
 
@@ -92,6 +91,8 @@ INLINE bool orthogonalise(Line& column, int rows, int cols, Tile* companion) {
 
 // The place of this lane's key in ascending order, among the first `count` lanes.
 INLINE int rank_of(R key, int count) {
+    // Even for a bad item the places must differ, so that every output is written.
+    if (isnan(key)) key = 0;
     int rank = 0;
 #pragma unroll 1
     for (int j = 0; j < count; j++) {

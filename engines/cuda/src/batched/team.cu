@@ -102,14 +102,39 @@ INLINE u32 team_ballot(bool flag) {
     return __ballot_sync(WARP, flag) >> (threadIdx.x % 32 - lane()) & (WARP >> (32 - WIDTH));
 }
 
+// A bit for each column in which `row` has an entry.
+INLINE u32 columns_in(const Matrix<T>& a, int row) {
+    const int first = max(row - a.highest, 0), end = min(row - a.lowest + 1, a.cols);
+    return a.live && row < a.rows && first < end ? WARP >> (32 - end) & WARP << first : 0;
+}
+
+INLINE void load_row(Line& row, const Matrix<T>& a) {
+    const u32 columns = columns_in(a, lane());
+    const T* entry = a.data + lane() * a.row_stride;
+#pragma unroll
+    for (int j = 0; j < N; j++, entry += a.col_stride) {
+        row[j] = T();
+        if (columns >> j & 1) row[j] = *entry;
+    }
+#pragma unroll
+    for (int j = 0; j < N; j++) row[j] = conj_if(a.conjugated, row[j]);
+}
+
+INLINE void store_row(const Line& row, const Matrix<T>& a, int place) {
+    const u32 columns = columns_in(a, place);
+    T* entry = a.data + place * a.row_stride;
+#pragma unroll
+    for (int j = 0; j < N; j++, entry += a.col_stride) {
+        if (columns >> j & 1) *entry = row[j];
+    }
+}
+
 // Fills the tile, with lanes running along the direction in which `a` is contiguous.
 INLINE void load_tile(Tile& tile, const Matrix<T>& a) {
     const bool down = a.is_column_major();
-    const Matrix<T> source = down ? a : a.t();
     T* const first = reinterpret_cast<T*>(&tile) + lane() * (down ? 1 : N + PAD);
     Line line;
-#pragma unroll
-    for (int j = 0; j < N; j++) line[j] = source.get(lane(), j);
+    load_row(line, down ? a : a.t());
     __syncwarp();
 #pragma unroll
     for (int j = 0; j < N; j++) {
@@ -127,16 +152,6 @@ INLINE void store_tile(const Tile& tile, const Matrix<T>& a) {
     for (int j = 0; j < target.cols; j++) {
         if (lane() < target.rows) target.set(lane(), j, first[j * (down ? N + PAD : 1)]);
     }
-}
-
-INLINE void load_row(Line& row, const Matrix<T>& a) {
-#pragma unroll
-    for (int j = 0; j < N; j++) row[j] = a.get(lane(), j);
-}
-
-INLINE void store_row(const Line& row, const Matrix<T>& a, int place) {
-#pragma unroll
-    for (int j = 0; j < N; j++) a.set(place, j, row[j]);
 }
 
 // Gives each lane its column. It goes through the tile, so that any layout is read coalesced.

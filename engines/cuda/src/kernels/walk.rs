@@ -308,3 +308,40 @@ fn divisor(value: usize) -> [i64; 2] {
     let factor = (((1 << shift) - value) << 32) / value + 1;
     [(value | factor << 32) as i64, shift.into()]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_divisor_gives_the_exact_quotient() {
+        for value in (1..300).chain([65_535, 65_537, 1_000_003, (1 << 30) + 1, (1 << 31) - 1]) {
+            let [packed, shift] = divisor(value).map(|word| word as u64);
+            let (value, top) = (value as u64, (1 << 31) - 1);
+            for n in [0, value - 1, value, top / value * value - 1, top / value * value, top] {
+                assert_eq!((((n * (packed >> 32)) >> 32) + n) >> shift, n / value);
+            }
+        }
+    }
+
+    #[test]
+    fn few_threads_idle_whatever_the_aspect() {
+        let long = 1 << 20;
+        for dims in [[1, long, 3], [1, 3, long], [long, 4, 4], [long, 3, 3], [1, 70_001, 70_001]] {
+            let packed = |[items, rows, cols]: [usize; 3]| {
+                Operand::packed(std::ptr::null_mut(), Dtype::F32, items, rows, cols)
+            };
+            let [items, rows, cols] = dims;
+            let (x, transposed) = (packed(dims), packed([items, cols, rows]).t());
+            let reduced = [[items, 1, 1], [items, rows, 1], [items, 1, cols]].map(packed);
+            for (out, input) in reduced.map(|out| (out, x)).into_iter().chain([(x, transposed)]) {
+                let walk = Walk::new(&dims, vec![Line::of(&out), Line::of(&input)], 4);
+                let tile = if out == x { walk.storing_tile() } else { walk.reducing_tile() };
+                let (blocks, threads) = (product(walk.encode(&tile).0), product(tile.threads));
+                let visits = blocks * threads * tile.rounds * 4;
+                assert!((128..=THREADS).contains(&threads) && blocks >= 256, "{dims:?} {out:?}");
+                assert!((x.len()..2 * x.len()).contains(&visits), "{dims:?} {out:?}");
+            }
+        }
+    }
+}
