@@ -1,1 +1,70 @@
-//! Dense linear algebra.
+//! Dense linear algebra with one generic API on Intel MKL, on NVIDIA GPUs, or on embedded pure Rust.
+//!
+//! ```
+//! use orthant::prelude::*;
+//!
+//! fn ridge<T: Scalar, D: Device>(
+//!     x: &MatrixRef<T, D>,
+//!     y: &VectorRef<T, D>,
+//!     lambda: T,
+//! ) -> Result<Vector<T, D>> {
+//!     let eye = x.device().identity::<T>(x.ncols())?;
+//!     let gram = (x.adjoint() * x + &eye * lambda).eval()?;
+//!     gram.cholesky()?.solve(&(x.adjoint() * y).eval()?)
+//! }
+//!
+//! let device = AnyDevice::best();
+//! let x = matrix![[1.0, 0.0], [1.0, 1.0], [1.0, 2.0]].to(&device)?;
+//! let y = vector![1.0, 3.0, 5.0].to(&device)?;
+//! println!("{:.3}", ridge(&x, &y, 0.1)?.to_cpu()?);
+//! # Ok::<(), Error>(())
+//! ```
+
+mod dense;
+mod device;
+pub mod expr;
+mod fusion;
+mod gate;
+mod linalg;
+mod steps;
+mod structure;
+
+pub use dense::{
+    Array, Batch, BatchRef, BatchView, BatchViewMut, Create, Indices, Matrix, MatrixRef,
+    MatrixView, MatrixViewMut, Ref, Vector, VectorRef, VectorView, VectorViewMut, View, ViewMut,
+    kind,
+};
+pub use device::{AnyDevice, Cpu, CpuBuilder, Device, Gpu, GpuBuilder};
+#[doc(no_inline)]
+pub use expr::{Expr, IntoExpr};
+pub use gate::Transfers;
+pub use linalg::{Cholesky, Each, Eigh, Lstsq, LstsqOptions, Lu, Qr, Solve, Svd};
+pub use orthant_core::{Element, EngineInfo, Error, Real, Result, Scalar, Uplo, c32, c64};
+pub use steps::{hstack, stack, vstack};
+pub use structure::{Hermitian, Triangular};
+
+/// The interface between Orthant and its engines. It changes without notice.
+#[cfg(feature = "unstable-engine")]
+pub mod engine {
+    pub use orthant_core::{
+        Buffer, Call, Diag, Dtype, Engine, Fill, Memory, Operand, Region, Side, Trans, call, fail,
+    };
+    pub use orthant_host::{Host, Routines, Threads};
+    pub use orthant_native::Native;
+}
+
+/// What nearly every program needs: `use orthant::prelude::*`.
+pub mod prelude {
+    #[doc(no_inline)]
+    pub use crate::expr::{
+        Arrange as _, ArrangeMatrices as _, Compare as _, Functions as _, IntoExpr as _,
+        Masks as _, RealFunctions as _, Reduce as _,
+    };
+    #[doc(no_inline)]
+    pub use crate::{
+        AnyDevice, Batch, BatchRef, BatchView, BatchViewMut, Cpu, Create as _, Device, Element,
+        Error, Expr, Gpu, Indices, LstsqOptions, Matrix, MatrixRef, MatrixView, MatrixViewMut,
+        Real, Result, Scalar, Solve as _, Uplo, Vector, VectorRef, VectorView, VectorViewMut, c32,
+        c64, hstack, matrix, stack, vector, vstack,
+    };
+}

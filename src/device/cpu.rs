@@ -1,0 +1,111 @@
+//! The host.
+
+use std::sync::Arc;
+
+use orthant_core::Result;
+use orthant_host::{Host, Routines, Threads};
+use orthant_native::Native;
+
+use super::{Device, Wrapper};
+use crate::gate::{Handle, Options, host};
+
+/// Ordinary memory, worked on by MKL or by the embedded engine.
+///
+/// `Cpu::default()` is one handle for the whole process, which costs nothing to clone. It looks for
+/// MKL on first need and, with both engines present, takes the faster for each routine and size
+/// from a fixed table. Every other constructor makes a handle with counters of its own.
+///
+/// All `Cpu`s share memory, so their arrays mix freely. The destination's engine runs a call, or
+/// else the left operand's.
+#[derive(Clone, Debug)]
+#[repr(transparent)]
+pub struct Cpu(pub(super) Handle);
+
+// SAFETY: see the `repr`.
+unsafe impl Wrapper for Cpu {}
+impl Device for Cpu {}
+
+impl Default for Cpu {
+    #[inline]
+    fn default() -> Self {
+        Self(host::default().handle())
+    }
+}
+
+impl Cpu {
+    /// The embedded engine, which needs no library.
+    pub fn native() -> Self {
+        Self::with(&Native, Threads::Ambient)
+    }
+
+    /// Intel MKL.
+    ///
+    /// # Errors
+    /// [`Error::Unavailable`](crate::Error::Unavailable), with what is missing and how to install it.
+    pub fn mkl() -> Result<Self> {
+        Self::builder().mkl().build()
+    }
+
+    /// Sets options for a new handle.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let cpu = Cpu::builder().threads(1).build()?;
+    /// assert_eq!(cpu.identity::<f64>(3)?.det()?, 1.0);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn builder() -> CpuBuilder {
+        CpuBuilder { library: Library::Faster, threads: None }
+    }
+
+    fn with(routines: &'static dyn Routines, threads: Threads) -> Self {
+        Self(Handle::new(Arc::new(Host::new(routines, threads)), Options::default()))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Library {
+    Faster,
+    Native,
+    Mkl,
+}
+
+/// The options of a [`Cpu`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct CpuBuilder {
+    library: Library,
+    threads: Option<usize>,
+}
+
+impl CpuBuilder {
+    /// Uses the embedded engine alone.
+    pub fn native(self) -> Self {
+        Self { library: Library::Native, ..self }
+    }
+
+    /// Uses MKL alone.
+    pub fn mkl(self) -> Self {
+        Self { library: Library::Mkl, ..self }
+    }
+
+    /// Uses this many threads. Otherwise the embedded engine uses the current rayon pool, and MKL
+    /// its own setting, or one thread when called from inside a rayon pool.
+    pub fn threads(self, count: usize) -> Self {
+        Self { threads: Some(count), ..self }
+    }
+
+    /// Makes the device.
+    ///
+    /// # Errors
+    /// [`Error::Unavailable`](crate::Error::Unavailable) if MKL is asked for and missing, and
+    /// [`Error::InvalidArgument`](crate::Error::InvalidArgument) for zero threads.
+    pub fn build(self) -> Result<Cpu> {
+        let routines: &dyn Routines = match self.library {
+            Library::Faster => &host::Faster,
+            Library::Native => &Native,
+            Library::Mkl => host::mkl()?,
+        };
+        Ok(Cpu::with(routines, self.threads.map_or(Ok(Threads::Ambient), Threads::fixed)?))
+    }
+}

@@ -1,0 +1,24 @@
+//! Opening the CUDA engine.
+
+use orthant_core::{Result, fail};
+use orthant_cuda::Cuda;
+
+use crate::gate::{Context, Handle, Options, host};
+
+pub(super) fn count() -> Result<usize> {
+    host::pass_on_hints();
+    orthant_cuda::device_count()
+}
+
+pub(super) fn open(ordinal: usize, options: Options) -> Result<Handle> {
+    host::pass_on_hints();
+    Ok(Handle::new(Cuda::open(ordinal)?, options))
+}
+
+pub(super) fn new_stream(cx: &Context) -> Result<Handle> {
+    Ok(Handle::new(engine(cx)?.new_stream()?, cx.options().clone()))
+}
+
+fn engine(cx: &Context) -> Result<&Cuda> {
+    cx.concrete().ok_or_else(|| fail::unsupported("new_stream", cx.name()))
+}

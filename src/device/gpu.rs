@@ -1,0 +1,100 @@
+//! NVIDIA GPUs.
+
+use orthant_core::Result;
+
+use super::{Device, Wrapper, cuda};
+use crate::gate::{Handle, Options};
+
+/// A stream on an NVIDIA GPU, worked on by cuBLAS, cuSOLVER and Orthant's own kernels.
+///
+/// Work is queued, and takes effect in the order of the calls. Each card has one default stream, so
+/// the arrays of two `Gpu::new(0)` work together.
+///
+/// ```no_run
+/// # use orthant::prelude::*;
+/// let gpu = Gpu::new(0)?;
+/// let a = matrix![[4.0, 1.0], [2.0, 3.0]].to(&gpu)?;
+/// println!("{}", a.inv()?.to_cpu()?);
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// Host and GPU operands do not mix:
+///
+/// ```compile_fail,E0277
+/// # use orthant::prelude::*;
+/// # fn mix(host: &Matrix<f64, Cpu>, gpu: &Matrix<f64, Gpu>) {
+/// let _ = host + gpu;
+/// # }
+/// ```
+///
+/// ```compile_fail,E0308
+/// # use orthant::prelude::*;
+/// # fn mix(host: &Matrix<f64, Cpu>, gpu: &Matrix<f64, Gpu>) {
+/// let _ = host.solve(gpu);
+/// # }
+/// ```
+#[derive(Clone, Debug)]
+#[repr(transparent)]
+pub struct Gpu(pub(super) Handle);
+
+// SAFETY: see the `repr`.
+unsafe impl Wrapper for Gpu {}
+impl Device for Gpu {}
+
+impl Gpu {
+    /// The card with this number, on its default stream.
+    ///
+    /// # Errors
+    /// [`Error::Unavailable`](crate::Error::Unavailable), with what is missing and how to install it.
+    pub fn new(ordinal: usize) -> Result<Self> {
+        Self::builder(ordinal).build()
+    }
+
+    /// Sets options for a new handle to the card with this number.
+    pub fn builder(ordinal: usize) -> GpuBuilder {
+        GpuBuilder { ordinal, options: Options::default() }
+    }
+
+    /// How many cards the driver shows.
+    ///
+    /// # Errors
+    /// [`Error::Unavailable`](crate::Error::Unavailable) if there is no working driver.
+    pub fn count() -> Result<usize> {
+        cuda::count()
+    }
+
+    /// Another stream on the same card, with the same options and counters of its own.
+    ///
+    /// Arrays of different streams meet only through `to` and `copy_from`, which wait for both.
+    ///
+    /// # Errors
+    /// [`Error::Vendor`](crate::Error::Vendor) if the driver refuses.
+    pub fn new_stream(&self) -> Result<Self> {
+        cuda::new_stream(&self.0).map(Self)
+    }
+}
+
+/// The options of a [`Gpu`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct GpuBuilder {
+    ordinal: usize,
+    options: Options,
+}
+
+impl GpuBuilder {
+    /// Whether a call that the GPU has no routine for makes a counted round trip through the host.
+    /// Otherwise it gives [`Error::Unsupported`](crate::Error::Unsupported).
+    pub fn host_fallback(mut self, allowed: bool) -> Self {
+        self.options.host_fallback = allowed;
+        self
+    }
+
+    /// Makes the device.
+    ///
+    /// # Errors
+    /// As for [`Gpu::new`].
+    pub fn build(self) -> Result<Gpu> {
+        cuda::open(self.ordinal, self.options).map(Gpu)
+    }
+}

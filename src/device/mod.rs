@@ -1,0 +1,75 @@
+//! Where arrays live, and which engine works on them.
+
+mod any;
+mod cpu;
+#[cfg_attr(feature = "cuda", path = "cuda.rs")]
+#[cfg_attr(not(feature = "cuda"), path = "no_cuda.rs")]
+mod cuda;
+mod gpu;
+
+use std::fmt::Debug;
+
+pub use any::AnyDevice;
+pub use cpu::{Cpu, CpuBuilder};
+pub use gpu::{Gpu, GpuBuilder};
+use orthant_core::{EngineInfo, Result};
+
+use crate::gate::{Context, Handle, Transfers};
+
+/// Seals [`Device`].
+///
+/// # Safety
+/// The type is `repr(transparent)` over a [`Handle`].
+pub unsafe trait Wrapper {}
+
+/// [`Cpu`], [`Gpu`] or [`AnyDevice`].
+///
+/// A device is cheap to clone. Its clones share its options and counters. [`Create`](crate::Create)
+/// makes arrays on it.
+///
+/// This trait is sealed.
+pub trait Device: Wrapper + Clone + Debug + Send + Sync + 'static {
+    /// The engine's name, version and libraries.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// assert_eq!(Cpu::native().info().name, "native");
+    /// ```
+    fn info(&self) -> EngineInfo {
+        context(self).engine().describe()
+    }
+
+    /// The copies between this device and the host so far.
+    fn transfers(&self) -> Transfers {
+        context(self).counters.transfers()
+    }
+
+    /// How often this device has allocated memory so far.
+    ///
+    /// It keeps up to 256 MiB of finished temporaries, so a loop of `assign`, `update` and
+    /// `refactor` stops adding to the count after its first round.
+    fn allocations(&self) -> usize {
+        context(self).counters.allocations()
+    }
+
+    /// Waits for all queued work. On the host nothing is ever queued.
+    ///
+    /// # Errors
+    /// [`Error::DeviceLost`](crate::Error::DeviceLost) if that work ended the GPU's context.
+    fn synchronize(&self) -> Result<()> {
+        context(self).engine().synchronize()
+    }
+}
+
+#[inline]
+pub(crate) fn context<D: Device>(device: &D) -> &Context {
+    // SAFETY: `Wrapper` promises the layout.
+    unsafe { &*std::ptr::from_ref(device).cast::<Handle>() }
+}
+
+/// The device of an array whose type says that `cx` belongs to a `D`.
+#[inline]
+pub(crate) fn device_of<'a, D: Device>(cx: &'a &Context) -> &'a D {
+    // SAFETY: `D` has the layout of a handle, and so of `&Context`. A borrowed one is not dropped.
+    unsafe { &*std::ptr::from_ref(cx).cast::<D>() }
+}

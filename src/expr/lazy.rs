@@ -1,0 +1,171 @@
+//! The typed expression, and what can become one.
+
+use std::fmt::{self, Debug};
+use std::marker::PhantomData;
+
+use orthant_core::call::{Binary, Unary};
+use orthant_core::{Element, Result, Scalar};
+
+use super::Current;
+use crate::fusion::{Tree, describe};
+use crate::gate::{Raw, operation};
+use crate::kind::{Kind, Matrices, One, Two, Zero};
+use crate::{Array, Device, Ref, View, ViewMut};
+
+/// An array that has not been computed yet. It borrows its operands for `'a`.
+#[must_use = "an expression does nothing until it is evaluated or assigned"]
+pub struct Expr<'a, T, D, K> {
+    pub(crate) tree: Tree<'a>,
+    marks: PhantomData<fn() -> (T, D, K)>,
+}
+
+impl<'a, T, D, K: Kind> Expr<'a, T, D, K> {
+    #[inline]
+    pub(crate) fn wrap(tree: Tree<'a>) -> Self {
+        Self { tree: if K::RANK == 3 { tree.batched() } else { tree }, marks: PhantomData }
+    }
+
+    pub(super) fn unary<U>(self, f: Unary) -> Expr<'a, U, D, K> {
+        Expr::wrap(self.tree.unary(f))
+    }
+
+    pub(super) fn binary<U, J: Kind>(self, f: Binary, other: Tree<'a>) -> Expr<'a, U, D, J> {
+        Expr::wrap(self.tree.binary(f, other))
+    }
+}
+
+impl<T: Element, D: Device, K: Kind> Expr<'_, T, D, K> {
+    /// Computes the expression into a new array, on the device of its leftmost operand.
+    ///
+    /// # Errors
+    /// [`Error::Shape`](crate::Error::Shape) or
+    /// [`Error::DeviceMismatch`](crate::Error::DeviceMismatch) if operands do not fit, and
+    /// [`Error::OutOfRange`](crate::Error::OutOfRange) for a bad index.
+    #[track_caller]
+    pub fn eval(self) -> Result<Array<T, D, K>> {
+        operation("eval", |_| self.tree.eval()).map(Array::wrap)
+    }
+
+    /// The complex conjugate.
+    pub fn conj(self) -> Self
+    where
+        T: Scalar,
+    {
+        self.unary(Unary::Conj)
+    }
+}
+
+impl<T: Element, D: Device, K: Matrices> Expr<'_, T, D, K> {
+    /// The transpose.
+    pub fn t(self) -> Self {
+        Self::wrap(self.tree.t())
+    }
+
+    /// The conjugate transpose.
+    pub fn adjoint(self) -> Self
+    where
+        T: Scalar,
+    {
+        self.t().conj()
+    }
+}
+
+impl<'a, T: Element, D: Device> Expr<'a, T, D, One> {
+    /// The vector as a matrix of one column.
+    pub fn as_col(self) -> Expr<'a, T, D, Two> {
+        Expr::wrap(self.tree)
+    }
+
+    /// The vector as a matrix of one row.
+    pub fn as_row(self) -> Expr<'a, T, D, Two> {
+        self.as_col().t()
+    }
+}
+
+impl<T, D, K> Clone for Expr<'_, T, D, K> {
+    fn clone(&self) -> Self {
+        Self { tree: self.tree.clone(), marks: PhantomData }
+    }
+}
+
+impl<T: Element, D, K> Debug for Expr<'_, T, D, K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.tree.check() {
+            Ok(()) => write!(f, "Expr<{}> {}", T::DTYPE, describe(self.tree.dims())),
+            Err(error) => write!(f, "Expr<{}> that fails: {error}", T::DTYPE),
+        }
+    }
+}
+
+/// A borrowed array or an expression. The traits of this module give their methods to all of these.
+pub trait IntoExpr<'a, T, D, K>: Sized {
+    /// The same values as an expression.
+    fn expr(self) -> Expr<'a, T, D, K>;
+}
+
+/// What can stand on the right of an operator: an array, an expression, or a number.
+///
+/// This trait is sealed.
+pub trait Argument<'a, T, D> {
+    /// Its [kind](crate::kind).
+    type Kind;
+
+    #[doc(hidden)]
+    const IS_NUMBER: bool = false;
+    #[doc(hidden)]
+    fn into_tree(self) -> Tree<'a>;
+}
+
+impl<'a, T: Element, D> Argument<'a, T, D> for T {
+    type Kind = Zero;
+    const IS_NUMBER: bool = true;
+
+    fn into_tree(self) -> Tree<'a> {
+        Tree::constant(self.widen(), T::DTYPE)
+    }
+}
+
+/// An owned array has no [`IntoExpr`], or `a.exp()` would consume `a`.
+impl<'a, T, D, K: Kind> Argument<'a, T, D> for Array<T, D, K> {
+    type Kind = K;
+
+    fn into_tree(self) -> Tree<'a> {
+        Expr::<T, D, K>::wrap(self.into_tensor().into()).tree
+    }
+}
+
+fn leaf<T, D, K: Kind>(x: Raw<'_>) -> Expr<'_, T, D, K> {
+    Expr::wrap(x.into())
+}
+
+macro_rules! operands {
+    ($($Operand:ty => |$x:ident| $expr:expr,)*) => {$(
+        impl<'a, T, D, K: Kind> IntoExpr<'a, T, D, K> for $Operand {
+            fn expr(self) -> Expr<'a, T, D, K> {
+                let $x = self;
+                $expr
+            }
+        }
+
+        impl<'a, T, D, K: Kind> Argument<'a, T, D> for $Operand {
+            type Kind = K;
+
+            fn into_tree(self) -> Tree<'a> {
+                self.expr().tree
+            }
+        }
+    )*};
+}
+
+operands! {
+    &'a Array<T, D, K> => |x| leaf(x.raw()),
+    &'a Ref<T, D, K> => |x| leaf(x.raw()),
+    &&'a Ref<T, D, K> => |x| leaf(x.raw()),
+    View<'a, T, D, K> => |x| leaf(x.into_raw()),
+    &View<'a, T, D, K> => |x| leaf(x.into_raw()),
+    &'a ViewMut<'_, T, D, K> => |x| leaf(x.raw()),
+    Expr<'a, T, D, K> => |x| x,
+    &Expr<'a, T, D, K> => |x| x.clone(),
+    Current<'a, T, D, K> => |x| Expr::wrap(Tree::target(x.operand)),
+    &Current<'a, T, D, K> => |x| Expr::wrap(Tree::target(x.operand)),
+}

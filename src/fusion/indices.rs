@@ -1,0 +1,24 @@
+//! The check on indices that a user gives.
+
+use orthant_core::call::Reduce;
+use orthant_core::{Result, fail};
+
+use super::Tree;
+use crate::gate::Raw;
+
+/// Refuses, with the worst of them, indices that are not below `len`.
+pub(crate) fn check_indices(op: &'static str, indices: Raw<'_>, len: usize) -> Result<()> {
+    if indices.is_empty() {
+        return Ok(());
+    }
+    // Engines take the upper half of `usize` for negative numbers.
+    let unsigned: Tree<'_> = indices.lazy().lt(0.0).select(isize::MAX as usize, indices);
+    match unsigned.total(Reduce::Max).read::<usize>()? {
+        largest if largest < len => Ok(()),
+        largest if largest < isize::MAX as usize => Err(fail::out_of_range(op, largest, len)),
+        largest => {
+            let wrapped: usize = indices.lazy().total(Reduce::Min).read()?;
+            Err(fail::out_of_range(op, wrapped.max(largest), len))
+        }
+    }
+}

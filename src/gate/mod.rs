@@ -1,0 +1,56 @@
+//! The one way to an engine, and the untyped arrays that pass through it.
+//!
+//! Here and in the layers above, the element type is a value and every array is a batch. So each
+//! algorithm is compiled once, in this crate, and the generic API is a thin shell around it.
+
+pub(crate) mod blas;
+mod context;
+mod counters;
+mod fallback;
+pub(crate) mod host;
+pub(crate) mod maps;
+mod pool;
+mod raw;
+mod tensor;
+pub(crate) mod transfer;
+
+pub(crate) use context::{Context, Handle, Options};
+pub use counters::Transfers;
+pub(crate) use raw::{Dest, Raw};
+pub(crate) use tensor::{Tensor, checked_bytes};
+
+use orthant_core::{Call, Result, fail};
+
+/// Runs the body of the public operation `name`, which it is given for its errors.
+#[inline]
+#[track_caller]
+pub(crate) fn operation<R>(
+    name: &'static str,
+    body: impl FnOnce(&'static str) -> Result<R>,
+) -> Result<R> {
+    let _span = tracing::debug_span!("orthant", operation = name).entered();
+    body(name)
+}
+
+impl Context {
+    /// Validates a call and hands it to the engine.
+    ///
+    /// Each operand comes from a live [`Raw`] in this memory, and each output from a [`Dest`].
+    #[inline]
+    pub(crate) fn run<'a>(&self, call: impl Into<Call<'a>>) -> Result<()> {
+        self.dispatch(&call.into())
+    }
+
+    fn dispatch(&self, call: &Call<'_>) -> Result<()> {
+        call.validate()?;
+        let engine = self.engine();
+        if engine.supports(call) {
+            // SAFETY: the call is valid, and `Raw` and `Dest` vouch for its operands.
+            unsafe { engine.run(call) }
+        } else if self.options().host_fallback && !matches!(call, Call::Map(_)) {
+            fallback::run(self, call)
+        } else {
+            Err(fail::unsupported(call.name(), self.name()))
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! The careful `solve` and `inv` of one matrix.
+
+use orthant_core::call::{Distribution, Random, Reduce};
+use orthant_core::{Error, Result, fail};
+
+use super::equilibrate::Scaling;
+use crate::fusion::Tree;
+use crate::gate::{Dest, Raw, Tensor};
+use crate::linalg::intake::{Intake, require_square};
+use crate::linalg::scaling::{exponents, unit_shifts};
+use crate::linalg::solver::{self, Solver, condition, solution_dims};
+use crate::linalg::{Faults, lu, qr};
+
+/// The most steps of refinement. One is enough unless the elimination was unstable.
+const MOST_STEPS: usize = 4;
+/// An entry of `U` this large, in a matrix scaled to one, makes LU's verdict doubtful.
+const LARGE_GROWTH: f64 = 4096.0;
+
+/// The solution for `b`, or without it the inverse.
+pub(super) fn solve(faults: &mut Faults, a: Raw<'_>, b: Option<Raw<'_>>) -> Result<Tensor> {
+    let op = faults.op;
+    require_square(op, a)?;
+    b.iter().try_for_each(|b| a.cx.admit(op, b.cx))?;
+    let dims = b.map_or(Ok(a.dims()), |b| solution_dims(op, a.dims(), b))?;
+    let ordinary = Intake::check(faults, "a", a)?.ordinary;
+    b.map(|b| Intake::check(faults, "b", b)).transpose()?;
+    let mut x = Tensor::unfilled(a.cx, a.dtype, dims)?;
+    if a.is_empty() {
+        return Ok(x);
+    }
+
+    let first = System::new(op, a, ordinary, Scaling::by_largest(a, None)?)?.solve(b, x.write());
+    if let Err(refusal @ (Error::Singular { .. } | Error::IllConditioned { .. })) = first {
+        let second = System::new(op, a, ordinary, Scaling::by_means(a)?)?.solve(b, x.write());
+        second.map_err(|error| if is_refusal(&error) { refusal } else { error })?;
+    } else {
+        first?;
+    }
+    faults.require_finite(x.lazy())?;
+    Ok(x)
+}
+
+fn is_refusal(error: &Error) -> bool {
+    matches!(error, Error::Singular { .. } | Error::IllConditioned { .. })
+}
+
+/// The scaled matrix `S = R·A·C`.
+struct System<'a> {
+    op: &'static str,
+    a: Raw<'a>,
+    scaling: Scaling,
+    /// `S` itself, kept only if products with `a` could leave the range.
+    scaled: Option<Tensor>,
+}
+
+/// What a factorisation made of the system.
+enum Verdict {
+    Solved,
+    /// The residual stays large, so nothing that the factors say can be trusted.
+    Unstable,
+}
+
+impl<'a> System<'a> {
+    fn new(op: &'static str, a: Raw<'a>, ordinary: bool, scaling: Scaling) -> Result<Self> {
+        let scaled = (!ordinary).then(|| scaling.matrix(a).temp()).transpose()?;
+        Ok(Self { op, a, scaling, scaled })
+    }
+
+    fn times<'b>(&'b self, y: Raw<'b>) -> Tree<'b> {
+        let Scaling { rows, cols } = &self.scaling;
+        match &self.scaled {
+            Some(scaled) => scaled.lazy() * y,
+            None => (self.a.lazy() * y.lazy().ldexp(cols.lazy().broadcast_cols()))
+                .ldexp(rows.lazy().broadcast_cols()),
+        }
+    }
+
+    fn solve(&self, b: Option<Raw<'_>>, x: Dest<'_>) -> Result<()> {
+        let faults = &mut Faults::single(self.op);
+        let scaled = self.scaling.matrix(self.a).temp()?;
+        let norm = scaled.lazy().norm_1().temp()?;
+        match lu::Factors::in_place(faults, scaled) {
+            Ok(lu) => match self.solve_with(&lu, &norm, b, x) {
+                Ok(Verdict::Solved) => return Ok(()),
+                Err(error) if !is_refusal(&error) || !has_grown(&lu)? => return Err(error),
+                _ => {}
+            },
+            Err(Error::Overflow { .. }) => {}
+            Err(error) => return Err(error),
+        }
+        let qr = qr::Factors::in_place(faults, self.scaling.matrix(self.a).temp()?)?;
+        match self.solve_with(&qr, &norm, b, x)? {
+            Verdict::Solved => Ok(()),
+            Verdict::Unstable => Err(fail::no_convergence(self.op)),
+        }
+    }
+
+    fn solve_with(
+        &self,
+        factors: &dyn Solver,
+        norm: &Tensor,
+        b: Option<Raw<'_>>,
+        x: Dest<'_>,
+    ) -> Result<Verdict> {
+        let state = factors.state();
+        state.require_regular(&mut Faults::single(self.op), 1)?;
+        let Scaling { rows, cols } = &self.scaling;
+        let Some(b) = b else {
+            solver::invert(factors, x)?;
+            self.require_conditioned(norm, x.lazy().norm_1())?;
+            let verdict = self.probe_inverse(norm, x.read())?;
+            x.lazy().ldexp(cols.lazy().broadcast_cols() + rows.lazy().broadcast_rows()).store(x)?;
+            return Ok(verdict);
+        };
+        let inverse = |adjoint: bool, v: Dest<'_>| solver::apply(factors, adjoint, v.read(), v);
+        let no_shift = Tree::constant(0.0.into(), x.dtype.real());
+        self.require_conditioned(norm, condition::norm_1(state, no_shift, &inverse)?.lazy())?;
+        if x.is_empty() {
+            return Ok(Verdict::Solved);
+        }
+        let shifts = unit_shifts(exponents(b.lazy()) + rows.lazy().broadcast_cols())?;
+        let rhs =
+            b.lazy().ldexp(rows.lazy().broadcast_cols() + shifts.lazy().broadcast_rows()).temp()?;
+        solver::apply(factors, false, rhs.read(), x)?;
+        let verdict = self.refine(factors, norm, rhs.read(), x)?;
+        x.lazy().ldexp(cols.lazy().broadcast_cols() - shifts.lazy().broadcast_rows()).store(x)?;
+        Ok(verdict)
+    }
+
+    fn require_conditioned(&self, norm: &Tensor, inverse_norm: Tree<'_>) -> Result<()> {
+        let rcond = condition::reciprocal(norm.lazy(), inverse_norm).read_f64()?;
+        if rcond < self.a.dtype.epsilon() {
+            Err(fail::ill_conditioned(self.op, rcond))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The backward error in units of ε up to which a solution is left as it is, and up to which it
+    /// is accepted.
+    fn tolerances(&self) -> (f64, f64) {
+        let n = self.a.rows as f64;
+        (1.0 + n.sqrt() / 8.0, 8.0 + n)
+    }
+
+    /// The largest `‖r‖₁ / (‖S‖₁·size)` of any column, in units of ε. It may be NaN.
+    fn backward_error(&self, norm: &Tensor, residual: Raw<'_>, size: Tree<'_>) -> Result<f64> {
+        let lengths = residual.lazy().abs().per_col(Reduce::Sum).temp()?;
+        let errors = lengths.lazy().over_each(size.times(norm.lazy().broadcast()));
+        Ok(lengths.lazy().eq(0.0).select(0.0, errors).largest().read_f64()?
+            / self.a.dtype.epsilon())
+    }
+
+    fn refine(
+        &self,
+        factors: &dyn Solver,
+        norm: &Tensor,
+        rhs: Raw<'_>,
+        y: Dest<'_>,
+    ) -> Result<Verdict> {
+        let (small, acceptable) = self.tolerances();
+        let mut last = f64::INFINITY;
+        for step in 0..=MOST_STEPS {
+            let mut residual = (rhs.lazy() - self.times(y.read())).temp()?;
+            let error =
+                self.backward_error(norm, residual.read(), y.lazy().abs().per_col(Reduce::Sum))?;
+            let improving = error < last / 2.0;
+            last = error;
+            if error <= small || !improving || step == MOST_STEPS {
+                break;
+            }
+            let correction = residual.write();
+            solver::apply(factors, false, correction.read(), correction)?;
+            (y.lazy() + correction).store(y)?;
+        }
+        Ok(if last <= acceptable { Verdict::Solved } else { Verdict::Unstable })
+    }
+
+    /// Tests `S·inverse = I` on two random vectors, which costs O(n²).
+    fn probe_inverse(&self, norm: &Tensor, inverse: Raw<'_>) -> Result<Verdict> {
+        let mut probes = Tensor::temp(inverse.cx, inverse.dtype, [1, inverse.rows, 2])?;
+        inverse.cx.run(Random {
+            seed: 0,
+            distribution: Distribution::Normal,
+            to: *probes.write(),
+        })?;
+        let images = (inverse.lazy() * &probes).temp()?;
+        let residual = (probes.lazy() - self.times(images.read())).temp()?;
+        let reach = inverse.lazy().norm_1().broadcast();
+        let size = probes.lazy().abs().per_col(Reduce::Norm).times(reach);
+        let error = self.backward_error(norm, residual.read(), size)?;
+        Ok(if error <= self.tolerances().1 { Verdict::Solved } else { Verdict::Unstable })
+    }
+}
+
+fn has_grown(lu: &lu::Factors) -> Result<bool> {
+    lu.unscaled_u().abs().gt(LARGE_GROWTH).any()
+}

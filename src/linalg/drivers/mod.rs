@@ -1,0 +1,158 @@
+//! `solve`, `inv`, `det` and `rcond` of a plain matrix or batch, which choose and check the method.
+
+mod careful;
+mod equilibrate;
+mod light;
+
+use equilibrate::Scaling;
+use orthant_core::{Result, Scalar};
+
+use super::faults::{Each, each};
+use super::intake::{Intake, Reading, require_square};
+use super::solver::{Determinant, condition, determinant, right_hand_side};
+use super::{Faults, lu, strict};
+use crate::gate::{Raw, Tensor};
+use crate::kind::{Kind, Matrices, Single, Three, Two};
+use crate::{Array, Batch, Device, Matrix, Ref, Vector};
+
+impl<T: Scalar, D: Device> Ref<T, D, Two> {
+    /// The `x` of `A·x = b`, for a vector or a matrix `b`, with every check.
+    ///
+    /// It scales rows and columns, factors, estimates the condition and measures the residual. If
+    /// that is too large it refines, and falls back to QR where elimination is unstable. Bad scaling
+    /// alone is no error. [`lu`](Self::lu) is the raw path.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let b = vector![3.0, 7.0];
+    /// assert_eq!(matrix![[2.0, 1.0], [4.0, 3.0]].solve(&b)?, vector![1.0, 1.0]);
+    /// assert!(matches!(matrix![[1.0, 2.0], [2.0, 4.0]].solve(&b), Err(Error::Singular { .. })));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape), [`NonFinite`](crate::Error::NonFinite),
+    /// [`Singular`](crate::Error::Singular), [`IllConditioned`](crate::Error::IllConditioned) if the
+    /// reciprocal condition number of the scaled matrix is below ε, and
+    /// [`Overflow`](crate::Error::Overflow).
+    #[track_caller]
+    #[doc(alias("gesv", "gesvx"))]
+    pub fn solve<J: Single>(&self, b: &Ref<T, D, J>) -> Result<Array<T, D, J>> {
+        strict::<Two, _>("solve", |faults| careful::solve(faults, self.raw(), Some(b.raw())))
+            .map(Array::wrap)
+    }
+
+    /// The inverse, with the checks of [`solve`](Self::solve).
+    ///
+    /// # Errors
+    /// As for [`solve`](Self::solve).
+    #[track_caller]
+    pub fn inv(&self) -> Result<Matrix<T, D>> {
+        strict::<Two, _>("inv", |faults| careful::solve(faults, self.raw(), None)).map(Array::wrap)
+    }
+}
+
+/// These are lighter than the drivers of a single matrix. They scale the rows, and refuse input or
+/// results that are not finite and a pivot that is at most `n·ε` of its row's largest entry, but
+/// neither estimate the condition nor refine.
+///
+/// The plain forms give [`Error::BatchItem`](crate::Error::BatchItem) with the first item that fails.
+impl<T: Scalar, D: Device> Ref<T, D, Three> {
+    /// The `x` of `A·x = b` for each item. All share a vector or a matrix `b`.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let a = Batch::from_fn(1000, 2, 2, |k, i, j| if i == j { k as f64 + 1.0 } else { 0.0 });
+    /// assert_eq!(a.solve(&vector![8.0, 4.0])?.item(3), matrix![[2.0], [1.0]]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn solve<J: Kind>(&self, b: &Ref<T, D, J>) -> Result<Batch<T, D>> {
+        strict::<Three, _>("solve", |faults| self.solve_items(faults, b))
+    }
+
+    /// As [`solve`](Self::solve), with the status of each item.
+    #[track_caller]
+    pub fn solve_each<J: Kind>(&self, b: &Ref<T, D, J>) -> Result<Each<Batch<T, D>, D>> {
+        each("solve", self, |faults| self.solve_items(faults, b))
+    }
+
+    fn solve_items<J: Kind>(&self, faults: &mut Faults, b: &Ref<T, D, J>) -> Result<Batch<T, D>> {
+        let b = right_hand_side::<Three, J>(faults.op, self.nitems(), b.raw())?;
+        light::solve(faults, self.raw(), Some(b)).map(Array::wrap)
+    }
+
+    /// The inverse of each item.
+    #[track_caller]
+    pub fn inv(&self) -> Result<Batch<T, D>> {
+        strict::<Three, _>("inv", |faults| light::solve(faults, self.raw(), None)).map(Array::wrap)
+    }
+
+    /// As [`inv`](Self::inv), with the status of each item.
+    #[track_caller]
+    pub fn inv_each(&self) -> Result<Each<Batch<T, D>, D>> {
+        each("inv", self, |faults| light::solve(faults, self.raw(), None).map(Array::wrap))
+    }
+
+    /// As [`det`](Self::det), with the status of each item.
+    #[track_caller]
+    pub fn det_each(&self) -> Result<Each<Vector<T, D>, D>> {
+        each("det", self, |faults| {
+            let mut values = determinant_of(faults, self.raw())?.value(T::DTYPE)?;
+            faults.poison(values.write())?;
+            Three::per_item(values)
+        })
+    }
+}
+
+/// These go through [`lu`](Self::lu) and give its errors, and [`Error::Shape`](crate::Error::Shape)
+/// unless the matrix is square.
+impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
+    /// The determinant, which overflows or underflows only if its value does.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// assert_eq!(matrix![[1.0, 4.0], [2.0, 3.0]].det()?, -5.0);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn det(&self) -> Result<K::PerItem<T, D>> {
+        strict::<K, _>("det", |faults| {
+            K::per_item(determinant_of(faults, self.raw())?.value(T::DTYPE)?)
+        })
+    }
+
+    /// The determinant's sign or phase, and the natural logarithm of its magnitude. For a singular
+    /// matrix these are 0 and −∞.
+    #[track_caller]
+    #[allow(clippy::type_complexity)]
+    pub fn slogdet(&self) -> Result<(K::PerItem<T, D>, K::PerItem<T::Real, D>)> {
+        strict::<K, _>("slogdet", |faults| {
+            let (sign, log) = determinant_of(faults, self.raw())?.sign_and_log(T::DTYPE)?;
+            Ok((K::per_item(sign)?, K::per_item(log)?))
+        })
+    }
+
+    /// An estimate of `1 / (‖A‖₁·‖A⁻¹‖₁)` for the matrix as it is, with no scaling. It is zero for a
+    /// singular matrix.
+    #[track_caller]
+    pub fn rcond(&self) -> Result<K::PerItem<T::Real, D>> {
+        strict::<K, _>("rcond", |faults| {
+            require_square(faults.op, self.raw())?;
+            K::per_item(condition::rcond(&lu::Factors::new(faults, self.raw())?, faults)?)
+        })
+    }
+}
+
+fn determinant_of(faults: &mut Faults, a: Raw<'_>) -> Result<Determinant> {
+    require_square(faults.op, a)?;
+    let mut copy = Tensor::temp(a.cx, a.dtype, a.dims())?;
+    if Intake::new(faults, "a", a, Reading::General, Some(copy.write()))?.ordinary {
+        return determinant(&lu::Factors::in_place(faults, copy)?, faults);
+    }
+    // Rows of very different sizes would make multipliers underflow.
+    let scaling = Scaling::by_largest(copy.read(), None)?;
+    let scaled = copy.write();
+    scaling.matrix(scaled.read()).store(scaled)?;
+    determinant(&lu::Factors::in_place(faults, copy)?, faults)?.shifted(-scaling.total())
+}

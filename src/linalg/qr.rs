@@ -1,0 +1,271 @@
+//! QR by Householder reflections.
+
+use std::fmt::{self, Debug};
+use std::marker::PhantomData;
+
+use orthant_core::call::{ApplyQ, FormQ, Geqrf, Reduce, Unary};
+use orthant_core::{Region, Result, Scalar, fail};
+
+use super::faults::{Each, each, nonzero};
+use super::intake::{Intake, Reading};
+use super::scaling::ColumnScale;
+use super::solver::triangle::zero_pivot_codes;
+use super::solver::{Determinant, Factored, Prepared, Solver, State};
+use super::{Faults, Solve, strict};
+use crate::fusion::{Tree, describe};
+use crate::gate::blas::{self, Triangle};
+use crate::gate::{Dest, Raw, Tensor, maps, operation};
+use crate::kind::{Matrices, Three, Two};
+use crate::{Array, Cpu, Device, Ref};
+
+/// `S = Q·R` in LAPACK's form, untyped. The diagonal of this `R` has either sign.
+pub(crate) struct Factors {
+    packed: Tensor,
+    tau: Tensor,
+    state: State,
+}
+
+impl Factors {
+    /// Factors `a` or, as `reading` says, its adjoint.
+    pub(crate) fn new(faults: &mut Faults, a: Raw<'_>, reading: Reading) -> Result<Self> {
+        let dims = if reading == Reading::Adjoint { a.t().dims() } else { a.dims() };
+        let mut factors = Self::around(Tensor::unfilled(a.cx, a.dtype, dims)?)?;
+        factors.factor(faults, Some(a), reading)?;
+        Ok(factors)
+    }
+
+    pub(crate) fn in_place(faults: &mut Faults, a: Tensor) -> Result<Self> {
+        let mut factors = Self::around(a)?;
+        factors.factor(faults, None, Reading::General)?;
+        Ok(factors)
+    }
+
+    fn around(packed: Tensor) -> Result<Self> {
+        let tau = Tensor::temp(packed.cx(), packed.dtype, packed.diagonal().dims())?;
+        Ok(Self { state: State::new(packed.read()), packed, tau })
+    }
+
+    /// Factors `from`, or else what `packed` holds.
+    fn factor(
+        &mut self,
+        faults: &mut Faults,
+        from: Option<Raw<'_>>,
+        reading: Reading,
+    ) -> Result<()> {
+        let a = self.packed.write();
+        let intake = Intake::new(faults, "a", from.unwrap_or(a.read()), reading, Some(a))?;
+        if !a.is_empty() {
+            self.state.scale = (!intake.ordinary).then(|| ColumnScale::unit(a)).transpose()?;
+            a.cx.run(Geqrf { a: *a, tau: *self.tau.write() })?;
+            self.state.zero_pivots = nonzero(zero_pivot_codes(a.read()))?;
+        }
+        self.state.finish(intake, faults);
+        Ok(())
+    }
+
+    /// The stored `R`, min(m, n)×n.
+    pub(crate) fn r(&self) -> Triangle<'_> {
+        Triangle::upper(self.packed.read().row_range(0..self.tau.rows))
+    }
+
+    /// `b = Q·b` or `b = Qᴴ·b`, for the stored m×m `Q`.
+    pub(crate) fn apply_q(&self, adjoint: bool, b: Dest<'_>) -> Result<()> {
+        if b.is_empty() || self.tau.is_empty() {
+            return Ok(());
+        }
+        let reflectors = *self.packed.read().col_range(0..self.tau.rows).shared(b.items);
+        let tau = *self.tau.read().shared(b.items);
+        blas::column_major(b, Region::All, true, |b| {
+            b.cx.run(ApplyQ { reflectors, tau, adjoint, b: *b })
+        })
+    }
+
+    /// The sign of each diagonal entry of the stored `R`.
+    fn signs(&self) -> Tree<'_> {
+        self.packed.read().diagonal().lazy().re().phase()
+    }
+
+    /// The first `cols` columns of the `Q` that goes with a non-negative diagonal.
+    fn plain_q(&self, op: &'static str, cols: usize) -> Result<Tensor> {
+        self.state.factored(op)?;
+        let (packed, k) = (self.packed.read(), self.tau.rows);
+        let mut result =
+            Tensor::unfilled(packed.cx, packed.dtype, [packed.items, packed.rows, cols])?;
+        let q = result.write();
+        let (first, rest) = (q.col_range(0..k), q.col_range(k..cols));
+        maps::copy(packed.col_range(0..k), first)?;
+        Tree::rows(q.rows).eq(Tree::cols(cols - k) + k).cast(q.dtype).store(rest)?;
+        if !self.tau.is_empty() {
+            q.cx.run(FormQ { a: *q, tau: *self.tau })?;
+        }
+        first.lazy().scale(self.signs().broadcast_rows()).store(first)?;
+        self.state.poison(q)?;
+        Ok(result)
+    }
+
+    fn plain_r(&self, op: &'static str) -> Result<Tensor> {
+        self.state.factored(op)?;
+        // Adding zero turns −0 into 0.
+        let r = self.r().lazy().scale(self.signs().broadcast_cols()) + 0.0;
+        let mut r = ColumnScale::undo(self.state.scale.as_ref(), r).eval()?;
+        self.state.require_in_range(op, r.read())?;
+        self.state.poison(r.write())?;
+        Ok(r)
+    }
+}
+
+impl Solver for Factors {
+    fn state(&self) -> &State {
+        &self.state
+    }
+
+    fn require_solvable(&self, op: &'static str) -> Result<()> {
+        if self.packed.rows >= self.packed.cols {
+            return Ok(());
+        }
+        let shape = describe(self.state.dims);
+        Err(fail::shape(op, format!("`a` is {shape}, which is wide; `lstsq` handles any shape")))
+    }
+
+    fn solve_scaled(&self, adjoint: bool, b: Raw<'_>, x: Dest<'_>) -> Result<()> {
+        let n = self.packed.cols;
+        if adjoint {
+            maps::copy(b, x.row_range(0..n))?;
+            maps::fill(x.row_range(n..x.rows), 0.0.into())?;
+            self.r().adjoint().solve(x.row_range(0..n))?;
+            return self.apply_q(false, x);
+        }
+        let mut rotated = Tensor::temp_copy_of(b)?;
+        self.apply_q(true, rotated.write())?;
+        maps::copy(rotated.read().row_range(0..n), x)?;
+        self.r().solve(x)
+    }
+
+    fn multiply_scaled(&self, adjoint: bool, x: Dest<'_>) -> Result<()> {
+        if adjoint {
+            self.apply_q(true, x)?;
+            return self.r().adjoint().multiply(x);
+        }
+        self.r().multiply(x)?;
+        self.apply_q(false, x)
+    }
+
+    fn determinant_scaled(&self) -> Result<Determinant> {
+        // A unitary I − τ·v·vᴴ has the determinant −τ / conj(τ), unless it is the identity.
+        let turn = -self.tau.lazy().unary(Unary::Sign).unary(Unary::Square);
+        let turns = self.tau.lazy().eq(0.0).select(1.0, turn).cast(self.tau.dtype.double());
+        let phase = turns.per_item(Reduce::Product).unary(Unary::Sign);
+        Determinant::of(self.packed.read().diagonal().lazy())?.turned(phase)
+    }
+}
+
+/// `A = Q·R`, for any shape and rank, where the diagonal of `R` is real and not negative.
+///
+/// [`Solve`] has its solves, inverse and determinant. For a tall `A` of full rank, `solve` gives the
+/// least-squares solution and `solve_adjoint` the one of least norm.
+///
+/// ```
+/// # use orthant::prelude::*;
+/// let a = matrix![[3.0, 1.0], [4.0, 2.0], [0.0, 5.0]];
+/// let (q, r) = a.qr()?.into_parts()?;
+/// assert!((&q * &r - &a).norm()? < 1e-14);
+/// # Ok::<(), Error>(())
+/// ```
+pub struct Qr<T, D = Cpu, K = Two> {
+    factors: Factors,
+    marks: PhantomData<fn() -> (T, D, K)>,
+}
+
+impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
+    /// The QR factorisation.
+    ///
+    /// # Errors
+    /// [`Error::NonFinite`](crate::Error::NonFinite).
+    #[track_caller]
+    #[doc(alias = "geqrf")]
+    pub fn qr(&self) -> Result<Qr<T, D, K>> {
+        strict::<K, _>("qr", |faults| Factors::new(faults, self.raw(), Reading::General))
+            .map(Qr::wrap)
+    }
+}
+
+impl<T: Scalar, D: Device> Ref<T, D, Three> {
+    /// As [`qr`](Self::qr), with the status of each item.
+    #[track_caller]
+    pub fn qr_each(&self) -> Result<Each<Qr<T, D, Three>, D>> {
+        each("qr", self, |faults| Factors::new(faults, self.raw(), Reading::General).map(Qr::wrap))
+    }
+}
+
+impl<T: Scalar, D: Device, K: Matrices> Array<T, D, K> {
+    /// As [`qr`](Ref::qr), in the array's own memory, which is lost on an error.
+    #[track_caller]
+    pub fn into_qr(self) -> Result<Qr<T, D, K>> {
+        strict::<K, _>("qr", |faults| Factors::in_place(faults, self.into_tensor())).map(Qr::wrap)
+    }
+}
+
+/// The factors give [`Error::NotFactored`](crate::Error::NotFactored) after a failed
+/// [`refactor`](Self::refactor).
+impl<T: Scalar, D: Device, K: Matrices> Qr<T, D, K> {
+    fn wrap(factors: Factors) -> Self {
+        Self { factors, marks: PhantomData }
+    }
+
+    /// Factors another matrix of the same shape, in the same memory.
+    ///
+    /// # Errors
+    /// [`Error::Shape`](crate::Error::Shape), which keeps the old factors, and those of
+    /// [`Ref::qr`], which lose them.
+    #[track_caller]
+    pub fn refactor(&mut self, a: &Ref<T, D, K>) -> Result<()> {
+        self.factors.state.restart("qr", a.raw())?;
+        strict::<K, _>("qr", |faults| self.factors.factor(faults, Some(a.raw()), Reading::General))
+            .inspect_err(|_| self.factors.state.forget())
+    }
+
+    /// The thin `Q`: m×min(m, n), with orthonormal columns.
+    #[track_caller]
+    #[doc(alias("orgqr", "ungqr"))]
+    pub fn q(&self) -> Result<Array<T, D, K>> {
+        operation("q", |op| self.factors.plain_q(op, self.factors.tau.rows)).map(Array::wrap)
+    }
+
+    /// The whole `Q`, m×m, which begins with the thin one.
+    #[track_caller]
+    pub fn q_full(&self) -> Result<Array<T, D, K>> {
+        operation("q_full", |op| self.factors.plain_q(op, self.factors.packed.rows))
+            .map(Array::wrap)
+    }
+
+    /// `R`: min(m, n)×n, upper triangular.
+    #[track_caller]
+    pub fn r(&self) -> Result<Array<T, D, K>> {
+        operation("r", |op| self.factors.plain_r(op)).map(Array::wrap)
+    }
+
+    /// [`q`](Self::q) and [`r`](Self::r).
+    #[track_caller]
+    #[allow(clippy::type_complexity)]
+    pub fn into_parts(self) -> Result<(Array<T, D, K>, Array<T, D, K>)> {
+        Ok((self.q()?, self.r()?))
+    }
+}
+
+impl<T, D, K> Factored<T, D, K> for Qr<T, D, K> {
+    fn prepare(&self, _: &mut Faults) -> Result<Prepared<'_>> {
+        Ok(Prepared::Stored(&self.factors))
+    }
+
+    fn sample(&self) -> Raw<'_> {
+        self.factors.packed.read()
+    }
+}
+
+impl<T: Scalar, D: Device, K: Matrices> Solve<T, D, K> for Qr<T, D, K> {}
+
+impl<T, D, K> Debug for Qr<T, D, K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.factors.state.debug("Qr", f)
+    }
+}

@@ -1,0 +1,162 @@
+//! The singular value decomposition.
+
+use orthant_core::{Dtype, Result, Scalar, call};
+
+use super::eigh::{normalize, require_converged, restore};
+use super::faults::{Each, each};
+use super::intake::{Intake, Reading};
+use super::{Faults, phase, strict};
+use crate::fusion::Tree;
+use crate::gate::{Raw, Tensor};
+use crate::kind::{Matrices, Three, Two};
+use crate::{Array, Cpu, Device, Ref};
+
+/// Which singular vectors are wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Vectors {
+    None,
+    Thin,
+    Full,
+}
+
+/// `A = u·diag(s)·vh·2^exponents`, untyped. Without vectors, `u` and `vh` are empty.
+pub(crate) struct Factors {
+    pub(crate) u: Tensor,
+    pub(crate) s: Tensor,
+    pub(crate) vh: Tensor,
+    /// For each item; `None` for zeros.
+    pub(crate) exponents: Option<Tensor>,
+}
+
+impl Factors {
+    /// The vectors have the engine's phases.
+    pub(crate) fn new(faults: &mut Faults, from: Raw<'_>, wanted: Vectors) -> Result<Self> {
+        let wide = from.rows < from.cols;
+        let (cx, dtype) = (from.cx, from.dtype);
+        let [items, m, n] = if wide { from.t().dims() } else { from.dims() };
+        let (left, right) = match wanted {
+            Vectors::None => (0, 0),
+            Vectors::Thin => (n, n),
+            Vectors::Full => (m, n),
+        };
+        let mut copy = Tensor::temp(cx, dtype, [items, m, n])?;
+        let a = copy.write();
+        let reading = if wide { Reading::Adjoint } else { Reading::General };
+        let intake = Intake::new(faults, "a", from, reading, Some(a))?;
+        let mut u = Tensor::unfilled(cx, dtype, [items, m, left])?;
+        let mut s = Tensor::unfilled(cx, dtype.real(), [items, n, 1])?;
+        let mut vh = Tensor::unfilled(cx, dtype, [items, right, n])?;
+        let mut exponents = None;
+        if a.is_empty() {
+            Tree::identity(dtype, m, left).store(u.write())?;
+        } else {
+            exponents = normalize(&intake, a)?;
+            let mut info = Tensor::temp(cx, Dtype::Index, [items, 1, 1])?;
+            let vectors = (wanted != Vectors::None).then(|| (*u.write(), *vh.write()));
+            cx.run(call::Svd { a: *a, s: *s.write(), vectors, info: *info.write() })?;
+            require_converged(faults, &info, s.read())?;
+        }
+        drop(copy);
+        if wide {
+            (u, vh) = (Tensor::copy_of(vh.read().adjoint())?, Tensor::copy_of(u.read().adjoint())?);
+        }
+        Ok(Self { u, s, vh, exponents })
+    }
+
+    /// With the true values, and the documented phases.
+    fn plain(faults: &mut Faults, a: Raw<'_>, wanted: Vectors) -> Result<Self> {
+        let mut svd = Self::new(faults, a, wanted)?;
+        let (u, s, vh) = (svd.u.write(), svd.s.write(), svd.vh.write());
+        restore(faults, s, svd.exponents.take().as_ref())?;
+        if wanted != Vectors::None {
+            let turns = phase::fix_columns(u)?;
+            let (paired, k) = (vh.row_range(0..s.rows), s.rows);
+            let back = turns.read().row_range(0..k).conjugate().lazy().broadcast_cols();
+            paired.lazy().times(back).store(paired)?;
+            phase::fix_columns(vh.row_range(k..vh.rows).t())?;
+        }
+        [u, s, vh].into_iter().try_for_each(|factor| faults.poison(factor))?;
+        Ok(svd)
+    }
+}
+
+pub(crate) fn values(faults: &mut Faults, a: Raw<'_>) -> Result<Tensor> {
+    Ok(Factors::plain(faults, a, Vectors::None)?.s)
+}
+
+/// `A = U·diag(s)·Vᴴ`.
+///
+/// ```
+/// # use orthant::prelude::*;
+/// let a = matrix![[3.0, 0.0], [4.0, 5.0], [0.0, 0.0]];
+/// let svd = a.svd()?;
+/// assert!((svd.u() * svd.s().to_diag() * svd.vh() - &a).norm()? < 1e-14);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Svd<T: Scalar, D: Device = Cpu, K: Matrices = Two> {
+    u: Array<T, D, K>,
+    s: Array<T::Real, D, K::Column>,
+    vh: Array<T, D, K>,
+}
+
+impl<T: Scalar, D: Device, K: Matrices> Svd<T, D, K> {
+    fn wrap(Factors { u, s, vh, .. }: Factors) -> Self {
+        Self { u: Array::wrap(u), s: Array::wrap(s), vh: Array::wrap(vh) }
+    }
+
+    /// The left singular vectors, as orthonormal columns. In each, the first entry whose magnitude
+    /// is within 0.1% of the largest is real and positive.
+    pub fn u(&self) -> &Ref<T, D, K> {
+        &self.u
+    }
+
+    /// The singular values, descending.
+    pub fn s(&self) -> &Ref<T::Real, D, K::Column> {
+        &self.s
+    }
+
+    /// The adjoints of the right singular vectors, as orthonormal rows.
+    pub fn vh(&self) -> &Ref<T, D, K> {
+        &self.vh
+    }
+
+    /// [`u`](Self::u), [`s`](Self::s) and [`vh`](Self::vh).
+    #[allow(clippy::type_complexity)]
+    pub fn into_parts(self) -> (Array<T, D, K>, Array<T::Real, D, K::Column>, Array<T, D, K>) {
+        (self.u, self.s, self.vh)
+    }
+}
+
+/// Each gives [`NonFinite`](crate::Error::NonFinite), [`Overflow`](crate::Error::Overflow) if a
+/// singular value is out of range, and [`NoConvergence`](crate::Error::NoConvergence).
+impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
+    /// The thin singular value decomposition: with k = min(m, n), `U` is m×k and `Vᴴ` is k×n.
+    #[track_caller]
+    #[doc(alias("gesvd", "gesdd"))]
+    pub fn svd(&self) -> Result<Svd<T, D, K>> {
+        strict::<K, _>("svd", |faults| Factors::plain(faults, self.raw(), Vectors::Thin))
+            .map(Svd::wrap)
+    }
+
+    /// The full singular value decomposition: `U` is m×m and `Vᴴ` is n×n.
+    #[track_caller]
+    pub fn svd_full(&self) -> Result<Svd<T, D, K>> {
+        strict::<K, _>("svd", |faults| Factors::plain(faults, self.raw(), Vectors::Full))
+            .map(Svd::wrap)
+    }
+
+    /// The singular values alone, descending.
+    #[track_caller]
+    pub fn svdvals(&self) -> Result<Array<T::Real, D, K::Column>> {
+        strict::<K, _>("svdvals", |faults| values(faults, self.raw())).map(Array::wrap)
+    }
+}
+
+impl<T: Scalar, D: Device> Ref<T, D, Three> {
+    /// As [`svd`](Self::svd), with the status of each item.
+    #[track_caller]
+    pub fn svd_each(&self) -> Result<Each<Svd<T, D, Three>, D>> {
+        each("svd", self, |faults| Factors::plain(faults, self.raw(), Vectors::Thin).map(Svd::wrap))
+    }
+}

@@ -1,0 +1,143 @@
+//! Writing rows at indices, counting indices, and permutations.
+
+use orthant_core::call::{Reduce, Scatter};
+use orthant_core::{Dtype, Element, Result, Scalar, fail};
+
+use crate::fusion::{Tree, check_indices, describe};
+use crate::gate::{Dest, Raw, Tensor, maps, operation};
+use crate::kind::{Kind, Matrices, One};
+use crate::{Array, Device, Indices, Ref};
+
+type IndicesRef<D> = Ref<usize, D, One>;
+
+impl<T: Element, D: Device, K: Kind> Ref<T, D, K> {
+    /// Overwrites row `indices[i]`, or that entry of a vector, with row `i` of `from`. Where an index
+    /// repeats, the last row stays.
+    ///
+    /// # Errors
+    /// [`Error::Shape`](crate::Error::Shape) or [`Error::OutOfRange`](crate::Error::OutOfRange).
+    /// Nothing is written then.
+    #[track_caller]
+    #[doc(alias("put", "scatter"))]
+    pub fn put_rows(&mut self, indices: &IndicesRef<D>, from: &Self) -> Result<()> {
+        operation("put_rows", |op| scatter(op, indices.raw(), from.raw(), false, self.dest()))
+    }
+
+    /// Reorders the rows, or the entries of a vector, so that row `i` is the old row `order[i]`.
+    ///
+    /// # Errors
+    /// [`Error::Shape`](crate::Error::Shape), [`Error::OutOfRange`](crate::Error::OutOfRange) or
+    /// [`Error::InvalidArgument`](crate::Error::InvalidArgument) unless `order` has each row once.
+    #[track_caller]
+    #[doc(alias = "laswp")]
+    pub fn permute_rows(&mut self, order: &IndicesRef<D>) -> Result<()> {
+        operation("permute_rows", |op| permute(op, order.raw(), self.dest()))
+    }
+}
+
+impl<T: Element, D: Device, K: Matrices> Ref<T, D, K> {
+    /// Reorders the columns so that column `j` is the old column `order[j]`.
+    ///
+    /// # Errors
+    /// As for [`permute_rows`](Self::permute_rows).
+    #[track_caller]
+    #[doc(alias = "lapmt")]
+    pub fn permute_cols(&mut self, order: &IndicesRef<D>) -> Result<()> {
+        operation("permute_cols", |op| permute(op, order.raw(), self.dest().t()))
+    }
+}
+
+impl<T: Scalar, D: Device, K: Kind> Ref<T, D, K> {
+    /// Adds row `i` of `from` to row `indices[i]`. The order of the additions is fixed, so the result
+    /// repeats exactly.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let (labels, x) = (vector![1, 0, 1], vector![1.0, 2.0, 4.0]);
+    /// let mut sums = Vector::zeros(2);
+    /// sums.add_rows_at(&labels, &x)?;
+    /// assert_eq!((sums, labels.counts(2)?), (vector![2.0, 5.0], vector![1, 2]));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`put_rows`](Self::put_rows).
+    #[track_caller]
+    #[doc(alias("scatter_add", "index_add"))]
+    pub fn add_rows_at(&mut self, indices: &IndicesRef<D>, from: &Self) -> Result<()> {
+        operation("add_rows_at", |op| scatter(op, indices.raw(), from.raw(), true, self.dest()))
+    }
+}
+
+impl<D: Device> IndicesRef<D> {
+    /// How often each number below `len` occurs.
+    ///
+    /// # Errors
+    /// [`Error::OutOfRange`](crate::Error::OutOfRange) if an index is not below `len`.
+    #[track_caller]
+    #[doc(alias = "bincount")]
+    pub fn counts(&self, len: usize) -> Result<Indices<D>> {
+        let mut counts = Array::wrap(Tensor::unfilled(self.raw().cx, Dtype::Index, [1, len, 1])?);
+        counts.assign_counts(self)?;
+        Ok(counts)
+    }
+
+    /// Overwrites entry `i` with how often `i` occurs in `indices`, for loops that allocate nothing.
+    ///
+    /// # Errors
+    /// As for [`counts`](Self::counts). Nothing is written then.
+    #[track_caller]
+    pub fn assign_counts(&mut self, indices: &Self) -> Result<()> {
+        operation("counts", |op| count(op, indices.raw(), self.dest()))
+    }
+}
+
+fn scatter(
+    op: &'static str,
+    indices: Raw<'_>,
+    from: Raw<'_>,
+    add: bool,
+    to: Dest<'_>,
+) -> Result<()> {
+    to.cx.admit(op, indices.cx)?;
+    to.cx.admit(op, from.cx)?;
+    let wanted = [to.items, indices.rows, to.cols];
+    if from.dims() != wanted {
+        let (shape, count) = (describe(from.dims()), indices.rows);
+        let detail = format!("`from` is {shape}, but {count} indices need {}", describe(wanted));
+        return Err(fail::shape(op, detail));
+    }
+    check_indices(op, indices, to.rows)?;
+    if from.is_empty() {
+        return Ok(());
+    }
+    to.cx.run(Scatter { from: *from, indices: *indices.shared(to.items), add, to: *to })
+}
+
+fn count(op: &'static str, indices: Raw<'_>, counts: Dest<'_>) -> Result<()> {
+    counts.cx.admit(op, indices.cx)?;
+    check_indices(op, indices, counts.rows)?;
+    let one = Tree::constant(1.0.into(), Dtype::Index).on(counts.cx).temp()?;
+    maps::fill(counts, 0.0.into())?;
+    if indices.is_empty() {
+        return Ok(());
+    }
+    let from = *one.read().broadcast(indices.dims());
+    counts.cx.run(Scatter { from, indices: *indices, add: true, to: *counts })
+}
+
+fn permute(op: &'static str, order: Raw<'_>, x: Dest<'_>) -> Result<()> {
+    x.cx.admit(op, order.cx)?;
+    if order.rows != x.rows {
+        let detail =
+            format!("`order` has {} entries, but there are {} to order", order.rows, x.rows);
+        return Err(fail::shape(op, detail));
+    }
+    let mut counts = Tensor::temp(x.cx, Dtype::Index, order.dims())?;
+    count(op, order, counts.write())?;
+    if counts.lazy().ne(1.0).any()? {
+        let twice: usize = counts.lazy().per_item(Reduce::ArgMax).read()?;
+        return Err(fail::invalid_argument(op, format!("`order` holds {twice} more than once")));
+    }
+    x.lazy().take_rows(order).store(x)
+}

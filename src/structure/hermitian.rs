@@ -1,0 +1,78 @@
+//! A Hermitian matrix that is given by one triangle.
+
+use orthant_core::{Result, Scalar, Uplo};
+
+use crate::fusion::Tree;
+use crate::gate::operation;
+use crate::kind::{Matrices, Three, Two};
+use crate::linalg::intake::{Reading, require_square};
+use crate::{Array, Cholesky, Cpu, Device, Each, Eigh, Ref, View};
+
+/// The Hermitian or real symmetric matrix of which a view holds one triangle. The other triangle and
+/// the imaginary part of the diagonal are never read.
+///
+/// Its methods give the errors of those of [`Ref`], but for `NotHermitian`.
+///
+/// ```
+/// # use orthant::prelude::*;
+/// let a = matrix![[4.0, 2.0], [f64::NAN, 5.0]];
+/// assert_eq!(a.hermitian(Uplo::Upper).cholesky()?.det()?, 16.0);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Hermitian<'a, T: Scalar, D: Device = Cpu, K: Matrices = Two> {
+    stored: View<'a, T, D, K>,
+    uplo: Uplo,
+}
+
+impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
+    /// The Hermitian matrix that one triangle stands for.
+    #[doc(alias = "symmetric")]
+    pub fn hermitian(&self, uplo: Uplo) -> Hermitian<'_, T, D, K> {
+        Hermitian { stored: self.view(), uplo }
+    }
+}
+
+impl<T: Scalar, D: Device, K: Matrices> Hermitian<'_, T, D, K> {
+    /// The whole matrix.
+    #[track_caller]
+    pub fn to_dense(&self) -> Result<Array<T, D, K>> {
+        let a = self.stored.raw();
+        operation("to_dense", |op| {
+            require_square(op, a).and_then(|()| Tree::hermitian(a, self.uplo).eval())
+        })
+        .map(Array::wrap)
+    }
+
+    /// See [`Ref::cholesky`].
+    #[track_caller]
+    pub fn cholesky(&self) -> Result<Cholesky<T, D, K>> {
+        Cholesky::of(self.stored.raw(), Reading::Triangle(self.uplo))
+    }
+
+    /// See [`Ref::eigh`].
+    #[track_caller]
+    pub fn eigh(&self) -> Result<Eigh<T, D, K>> {
+        Eigh::of(self.stored.raw(), Reading::Triangle(self.uplo))
+    }
+
+    /// See [`Ref::eigvalsh`].
+    #[track_caller]
+    pub fn eigvalsh(&self) -> Result<Array<T::Real, D, K::Column>> {
+        Eigh::<T, D, K>::values_of(self.stored.raw(), Reading::Triangle(self.uplo))
+    }
+}
+
+impl<T: Scalar, D: Device> Hermitian<'_, T, D, Three> {
+    /// See [`Ref::cholesky_each`].
+    #[track_caller]
+    pub fn cholesky_each(&self) -> Result<Each<Cholesky<T, D, Three>, D>> {
+        Cholesky::of_each(&self.stored, Reading::Triangle(self.uplo))
+    }
+
+    /// See [`Ref::eigh_each`].
+    #[track_caller]
+    pub fn eigh_each(&self) -> Result<Each<Eigh<T, D, Three>, D>> {
+        Eigh::of_each(&self.stored, Reading::Triangle(self.uplo))
+    }
+}

@@ -1,0 +1,7 @@
+//! Matrices of which only a part is stored or read.
+
+mod hermitian;
+mod triangular;
+
+pub use hermitian::Hermitian;
+pub use triangular::Triangular;

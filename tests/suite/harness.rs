@@ -1,0 +1,73 @@
+//! Lists each test once for each engine.
+
+use std::env;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use libtest_mimic::{Arguments, Trial};
+use orthant::prelude::*;
+
+pub type Test = fn(&AnyDevice) -> Result<()>;
+
+const ENGINES: [&str; 3] = ["native", "mkl", "cuda"];
+
+pub struct Suite {
+    /// Each engine, and whether its tests are ignored.
+    engines: Vec<(&'static str, bool)>,
+    trials: Vec<Trial>,
+}
+
+/// The folder of real matrices and tables.
+pub fn data_folder() -> Option<PathBuf> {
+    env::var_os("ORTHANT_TEST_DATA").filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
+impl Suite {
+    pub fn new() -> Self {
+        let required = env::var("ORTHANT_REQUIRE").unwrap_or_default();
+        let ignored = |engine: &str| {
+            !required.split(',').any(|name| name.trim() == engine)
+                && engine.parse::<AnyDevice>().is_err()
+        };
+        Self { engines: ENGINES.map(|engine| (engine, ignored(engine))).into(), trials: Vec::new() }
+    }
+
+    /// Adds a test for each engine. Every run gets a handle, and so counters, of its own.
+    pub fn add(&mut self, module: &str, name: &str, can_run: bool, test: Test) {
+        let module = module.split_once("::").map_or(module, |(_, inner)| inner);
+        for &(engine, ignored) in &self.engines {
+            let run = move || {
+                let device: AnyDevice = engine.parse()?;
+                test(&device)?;
+                Ok(device.synchronize()?)
+            };
+            let trial = Trial::test(format!("{engine}::{module}::{name}"), run);
+            self.trials.push(trial.with_ignored_flag(ignored || !can_run));
+        }
+    }
+
+    pub fn run(self) -> ExitCode {
+        libtest_mimic::run(&Arguments::from_args(), self.trials).exit_code()
+    }
+}
+
+/// Adds each `fn fact<T: Scalar, D: Device>(&D) -> Result<()>` for the listed types.
+macro_rules! for_types {
+    ($suite:expr, $types:tt: $($test:ident),+ $(,)?) => { $(for_types!(@one $suite, $test, $types);)+ };
+    (@one $suite:expr, $test:ident, [$($T:ident),+]) => {$(
+        let name = concat!(stringify!($test), "::", stringify!($T));
+        $suite.add(module_path!(), name, true, $test::<$T, AnyDevice>);
+    )+};
+}
+
+/// Adds generic tests for all four scalar types.
+macro_rules! for_scalars {
+    ($suite:expr, $($test:ident),+ $(,)?) => { for_types!($suite, [f32, f64, c32, c64]: $($test),+) };
+}
+
+/// Adds each `fn fact(&AnyDevice) -> Result<()>`, which picks its own types.
+macro_rules! for_engines {
+    ($suite:expr, $($test:ident),+ $(,)?) => {
+        $($suite.add(module_path!(), stringify!($test), true, $test);)+
+    };
+}

@@ -1,0 +1,16 @@
+//! The one suite for all engines and scalar types.
+//!
+//! A test is listed as `engine::module::fact::type`. Those of an absent engine are ignored, or fail
+//! if `ORTHANT_REQUIRE` names it. Those on real data are ignored without `ORTHANT_TEST_DATA`.
+
+#[macro_use]
+mod harness;
+mod support;
+
+mod tour;
+
+fn main() -> std::process::ExitCode {
+    let mut suite = harness::Suite::new();
+    tour::register(&mut suite);
+    suite.run()
+}
