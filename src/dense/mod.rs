@@ -12,6 +12,7 @@ mod storage;
 
 pub use create::Create;
 use kind::{One, Three, Two};
+pub(crate) use storage::Marks;
 pub use storage::{Array, Ref, View, ViewMut};
 
 use crate::Cpu;

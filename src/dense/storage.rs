@@ -10,7 +10,8 @@ use super::kind::{Kind, Matrices, Three};
 use crate::device::{Device, device_of};
 use crate::gate::{Dest, Raw, Tensor};
 
-type Marks<T, D, K> = PhantomData<fn() -> (T, D, K)>;
+/// The type parameters of something that holds only untyped data.
+pub(crate) type Marks<T, D, K> = PhantomData<fn() -> (T, D, K)>;
 
 /// The entries of an [`Array`], a [`View`] or a [`ViewMut`], all of which dereference to it.
 ///

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use orthant_core::{Element, Operand, Result, Scalar};
 
 use super::{Argument, Expr, IntoExpr};
+use crate::dense::Marks;
 use crate::gate::operation;
 use crate::kind::{Join, Kind, Matrices};
 use crate::{Device, Ref};
@@ -14,7 +15,7 @@ use crate::{Device, Ref};
 #[derive(Debug)]
 pub struct Current<'a, T, D, K> {
     pub(super) operand: Operand,
-    marks: PhantomData<fn() -> (&'a (), T, D, K)>,
+    marks: PhantomData<(&'a (), Marks<T, D, K>)>,
 }
 
 impl<T, D, K> Clone for Current<'_, T, D, K> {

@@ -19,6 +19,7 @@ use crate::kind::{Join, Kind};
 /// assert_eq!((x.sqrt() + x.mul_elem(&x)).eval()?, vector![0.0, 18.0]);
 /// # Ok::<(), Error>(())
 /// ```
+#[allow(clippy::wrong_self_convention)]
 pub trait Functions<'a, T: Scalar, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
     /// The product, entry by entry.
     #[doc(alias = "hadamard")]

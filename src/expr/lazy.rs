@@ -7,6 +7,7 @@ use orthant_core::call::{Binary, Unary};
 use orthant_core::{Element, Result, Scalar};
 
 use super::Current;
+use crate::dense::Marks;
 use crate::fusion::{Tree, describe};
 use crate::gate::{Raw, operation};
 use crate::kind::{Kind, Matrices, One, Two, Zero};
@@ -16,7 +17,7 @@ use crate::{Array, Device, Ref, View, ViewMut};
 #[must_use = "an expression does nothing until it is evaluated or assigned"]
 pub struct Expr<'a, T, D, K> {
     pub(crate) tree: Tree<'a>,
-    marks: PhantomData<fn() -> (T, D, K)>,
+    marks: Marks<T, D, K>,
 }
 
 impl<'a, T, D, K: Kind> Expr<'a, T, D, K> {

@@ -9,6 +9,7 @@ use orthant_core::{Dtype, Element, Result, Scalar};
 
 use super::{Argument, Expr, IntoExpr};
 use crate::Device;
+use crate::dense::Marks;
 use crate::fusion::Tree;
 use crate::gate::operation;
 use crate::kind::{Kind, Matrices, One, Three};
@@ -180,7 +181,7 @@ pub struct Along<'a, T, D, K> {
     tree: Tree<'a>,
     /// `None` for all entries of all items.
     over: Option<Over>,
-    marks: PhantomData<fn() -> (T, D, K)>,
+    marks: Marks<T, D, K>,
 }
 
 fn reduced(x: Tree<'_>, reduce: call::Reduce, over: Option<Over>) -> Tree<'_> {

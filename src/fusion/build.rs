@@ -76,6 +76,7 @@ impl<'a> Tree<'a> {
         self.unary(Unary::Abs)
     }
 
+    #[allow(clippy::wrong_self_convention)]
     pub(crate) fn is_finite(self) -> Self {
         self.unary(Unary::IsFinite)
     }

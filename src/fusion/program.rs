@@ -146,11 +146,12 @@ impl Program {
         let factor = match (op(0), op(1), op(2), op(3)) {
             (Some(Op::Load(_)), None, ..) => c64::ONE,
             (Some(Op::Load(_)), Some(Op::Unary(Unary::Neg, _)), None, _) => -c64::ONE,
-            (Some(Op::Load(_)), Some(Op::Constant(_)), Some(Op::Binary(f, 0, 1)), None)
-                if matches!(f, Binary::Mul | Binary::Scale) =>
-            {
-                self.constants[0]
-            }
+            (
+                Some(Op::Load(_)),
+                Some(Op::Constant(_)),
+                Some(Op::Binary(Binary::Mul | Binary::Scale, 0, 1)),
+                None,
+            ) => self.constants[0],
             _ => return None,
         };
         Some((factor, self.inputs[0]))

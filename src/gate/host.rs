@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use orthant_core::call::Unary;
-use orthant_core::{Call, Dtype, EngineInfo, Result};
+use orthant_core::{Call, Dtype, EngineInfo, Error, Result};
 use orthant_host::{Host, Routines, Threads, VectorFunction};
 use orthant_native::Native;
 
@@ -37,6 +37,28 @@ pub(crate) fn pass_on_hints() {
     orthant_locate::set_hints(option_env!("ORTHANT_LIBRARY_HINTS").unwrap_or_default());
 }
 
+/// Below this many operations, about those of an LU of order 64, MKL's overhead outweighs its
+/// kernels. From `cargo bench`.
+const LEAST_FLOPS_ON_INTEL: f64 = 1.5e5;
+
+/// The table of the default engine. The native routines that it names are tuned, and win wherever
+/// MKL does not use its best kernels.
+fn suits_mkl(call: &Call<'_>) -> bool {
+    use Call::{ApplyQ, Eigh, FormQ, Gemm, Geqrf, Getrf, Herk, Potrf, Svd, Triangular};
+    match call {
+        Gemm(_) | Herk(_) | Triangular(_) | Getrf(_) | Potrf(_) | Geqrf(_) | ApplyQ(_)
+        | FormQ(_) | Eigh(_) | Svd(_) => is_intel() && call.flops() >= LEAST_FLOPS_ON_INTEL,
+        _ => true,
+    }
+}
+
+fn is_intel() -> bool {
+    #[cfg(feature = "mkl")]
+    return orthant_mkl::cpu_is_intel();
+    #[cfg(not(feature = "mkl"))]
+    false
+}
+
 /// Picks by a fixed table, never by a timing, so that results repeat.
 pub(crate) struct Faster;
 
@@ -51,9 +73,14 @@ unsafe impl Routines for Faster {
     }
 
     unsafe fn run(&self, call: &Call<'_>, threads: &Threads) -> Result<()> {
-        let routines = mkl().unwrap_or(&Native);
-        // SAFETY: the contract is the same.
-        unsafe { routines.run(call, threads) }
+        let mkl = suits_mkl(call).then(mkl).and_then(Result::ok);
+        // SAFETY: the contract is the same. MKL refuses a size before it writes anything.
+        unsafe {
+            match mkl.map(|mkl| mkl.run(call, threads)) {
+                None | Some(Err(Error::TooLarge { .. })) => Native.run(call, threads),
+                Some(outcome) => outcome,
+            }
+        }
     }
 
     fn vector_function(&self, function: Unary, dtype: Dtype) -> Option<VectorFunction> {

@@ -96,7 +96,8 @@ impl Tensor {
     pub(crate) fn into_vec<T: Element>(mut self) -> Vec<T> {
         assert!(self.owner.is_host() && self.dtype == T::DTYPE);
         let len = self.len();
-        let fits = |b: &mut Buffer| b.align == align_of::<T>() && b.bytes % size_of::<T>() == 0;
+        let fits =
+            |b: &mut Buffer| b.align == align_of::<T>() && b.bytes.is_multiple_of(size_of::<T>());
         match self.buffer.take_if(fits) {
             // SAFETY: host memory comes from the global allocator, here with the layout of a `Vec<T>`.
             Some(b) => unsafe { Vec::from_raw_parts(b.ptr.cast(), len, b.bytes / size_of::<T>()) },

@@ -11,6 +11,7 @@ use super::intake::{Intake, Reading, ordinary_limit};
 use super::solver::triangle::{first_code, invert_lower};
 use super::solver::{Determinant, Factored, Prepared, Solver, State};
 use super::{Faults, Solve, strict};
+use crate::dense::Marks;
 use crate::gate::blas::{self, Triangle};
 use crate::gate::{Dest, Raw, Tensor, maps};
 use crate::kind::{Matrices, Three, Two};
@@ -116,7 +117,7 @@ impl Solver for Factors {
 /// ```
 pub struct Cholesky<T, D = Cpu, K = Two> {
     factors: Factors,
-    marks: PhantomData<fn() -> (T, D, K)>,
+    marks: Marks<T, D, K>,
 }
 
 impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {

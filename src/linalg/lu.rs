@@ -12,6 +12,7 @@ use super::scaling::ColumnScale;
 use super::solver::triangle::invert_lower;
 use super::solver::{Determinant, Factored, Prepared, Solver, State};
 use super::{Faults, Solve, strict};
+use crate::dense::Marks;
 use crate::fusion::Tree;
 use crate::gate::blas::Triangle;
 use crate::gate::{Dest, Raw, Tensor, maps, operation};
@@ -154,7 +155,7 @@ impl Solver for Factors {
 /// ```
 pub struct Lu<T, D = Cpu, K = Two> {
     factors: Factors,
-    marks: PhantomData<fn() -> (T, D, K)>,
+    marks: Marks<T, D, K>,
 }
 
 impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
