@@ -111,7 +111,7 @@ pub fn send_bad_arguments() {
             Err(Error::VendorArgument { routine, position, argument, .. }) => {
                 assert_eq!((&*routine, position, argument), right);
             }
-            other => panic!("{other:?}"),
+            other => panic!("{right:?}: {other:?}"),
         }
     }
     factors::lu_rebuilds_its_input_past_a_zero_pivot(&gpu, Dtype::F64, 1);
