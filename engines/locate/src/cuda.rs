@@ -60,7 +60,7 @@ pub fn find_cuda(system: &System) -> Result<CudaSet, Missing> {
     find_cuda_up_to(system, u32::MAX)
 }
 
-/// As [`find_cuda`], for a driver that runs no major version above `newest`.
+/// As [`find_cuda`], for a driver or GPU that runs no major version above `newest`.
 ///
 /// # Errors
 /// As for [`find_cuda`].
@@ -104,7 +104,8 @@ pub(crate) fn search(system: &System, newest: u32) -> Search<CudaSet> {
                 return Ok(set);
             }
             let (path, major) = (set.cublas.display(), set.major);
-            let problem = format!("{path} is of CUDA {major}, but the driver stops at {newest}");
+            let problem =
+                format!("{path} is of CUDA {major}, but the driver or GPU stops at {newest}");
             Err(Flaw::new("libcublas", problem))
         })
     })

@@ -39,7 +39,7 @@ pub struct Setting {
 }
 
 /// A name that ends in `_` stands for all that start with it.
-const EFFECTS: [(&str, &str); 20] = [
+const EFFECTS: [(&str, &str); 21] = [
     ("CUBLAS_EMULATE_", "precision: lets cuBLAS emulate floating-point products"),
     ("CUBLAS_EMULATION_", "precision: chooses when cuBLAS emulates floating-point products"),
     ("CUBLAS_WORKSPACE_CONFIG", "repeatability: fixes cuBLAS's workspace"),
@@ -57,6 +57,7 @@ const EFFECTS: [(&str, &str); 20] = [
     ("NVIDIA_TF32_OVERRIDE", "precision: switches TF32 for f32 products on the GPU"),
     ("OMP_NUM_THREADS", "threads: limits MKL, unless MKL_NUM_THREADS is set"),
     ("OMP_PROC_BIND", "threads: pins MKL's threads to cores"),
+    ("ORTHANT_CACHE_DIR", "files: where compiled GPU kernels are kept"),
     (cuda::VARIABLE, "libraries: the only folder searched for CUDA"),
     (mkl::VARIABLE, "libraries: the only folder searched for MKL"),
     ("RAYON_NUM_THREADS", "threads: limits the host engines"),
@@ -70,6 +71,14 @@ pub fn settings(system: &System) -> Vec<Setting> {
         Some(Setting { name: name.into(), value: value.to_string_lossy().into(), effect })
     });
     settings.collect()
+}
+
+/// The processor's name, where the system tells it.
+pub fn processor(system: &System) -> Option<String> {
+    let table = system.read("/proc/cpuinfo");
+    let mut entries = table.lines().filter_map(|line| line.split_once(':'));
+    let name = entries.find(|(key, _)| key.trim() == "model name").map(|(_, name)| name.trim());
+    name.or_else(|| system.var("PROCESSOR_IDENTIFIER")?.to_str()).map(String::from)
 }
 
 /// What is amiss on the machine. Why an engine is absent is told by its search, not here.

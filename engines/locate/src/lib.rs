@@ -18,7 +18,7 @@ mod system;
 mod wsl;
 
 pub use cuda::{CudaSet, NvrtcSet, find_cuda, find_cuda_up_to, find_nvrtc};
-pub use diagnose::{Finding, Setting, findings, settings};
+pub use diagnose::{Finding, Setting, findings, processor, settings};
 pub use driver::find_driver;
 pub use loaded::loaded_libraries;
 pub use missing::Missing;

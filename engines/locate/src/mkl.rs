@@ -105,7 +105,9 @@ fn folders(system: &System) -> Vec<PathBuf> {
     let anything_in =
         |roots: Vec<PathBuf>| [roots.clone(), library_folders(system, &roots)].concat();
     if let Some(folder) = system.chosen_folder(VARIABLE) {
-        return anything_in(vec![folder]);
+        // Debian's pip puts a `local` after the prefix that it is given.
+        let local = folder.join("local/lib");
+        return [anything_in(vec![folder]), vec![local]].concat();
     }
     let one_api = [
         system.folders("ONEAPI_ROOT"),

@@ -47,7 +47,7 @@ fn the_newest_toolkit_that_the_driver_runs_is_taken() {
     let tree = Tree::new();
     tree.cuda("/usr/local/cuda-13.0/lib64", 13);
     let too_new = find_cuda_up_to(&tree.system(), 12).unwrap_err();
-    assert_says(&too_new, &["the driver stops at 12", "nvidia-cublas-cu12"]);
+    assert_says(&too_new, &["the driver or GPU stops at 12", "nvidia-cublas-cu12"]);
     tree.cuda("/usr/local/cuda-12.9/lib64", 12);
     tree.cuda("/usr/local/cuda-12.10/lib64", 12);
     assert_eq!(find_cuda(&tree.system()).unwrap().major, 13);

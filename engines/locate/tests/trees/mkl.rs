@@ -19,6 +19,7 @@ fn mkl_is_found_wherever_it_gets_installed() {
         ("HOME=/home/u", "/home/u/.local/lib", ".3"),
         ("ORTHANT_MKL_PATH=/x", "/x", ".3"),
         ("ORTHANT_MKL_PATH=/x", "/x/lib", ".3"),
+        ("ORTHANT_MKL_PATH=/x", "/x/local/lib", ".3"),
     ] {
         let tree = Tree::new();
         tree.write("/etc/ld.so.conf.d/mkl.conf", "  /from/conf # MKL\n");
