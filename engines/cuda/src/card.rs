@@ -42,7 +42,7 @@ unsafe impl Sync for Card {}
 
 impl Card {
     pub(crate) fn open(started: &'static Started, ordinal: usize) -> Result<Self> {
-        let (driver, toolkit) = (&started.api, Toolkit::for_driver(started)?);
+        let driver = &started.api;
         let check = |status: Status| match status.code {
             0 => Ok(()),
             code => Err(unavailable(format!(
@@ -56,7 +56,6 @@ impl Card {
         unsafe {
             check(driver.device(&mut device, ordinal as c_int))?;
             check(driver.device_name(model.as_mut_ptr().cast(), 255, device))?;
-            check(driver.primary_context(&mut context, device))?;
         }
         let attribute = |attribute| {
             let mut value = 0;
@@ -65,6 +64,9 @@ impl Card {
         };
         let architecture = 10 * attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
             + attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        let toolkit = Toolkit::for_card(started, architecture)?;
+        // SAFETY: the pointer is to a local.
+        check(unsafe { driver.primary_context(&mut context, device) })?;
         let model = CStr::from_bytes_until_nul(&model).unwrap_or_default().to_string_lossy();
         let (major, minor) = started.version;
         let mut card = Self {

@@ -46,9 +46,12 @@ impl Display for Version {
 }
 
 impl Toolkit {
-    pub(crate) fn for_driver(driver: &Started) -> Result<&'static Self> {
+    /// The first card that is opened decides for the process.
+    pub(crate) fn for_card(driver: &Started, architecture: c_int) -> Result<&'static Self> {
         static TOOLKIT: OnceLock<Result<Toolkit, String>> = OnceLock::new();
-        TOOLKIT.get_or_init(|| Self::load(driver.version.0)).as_ref().map_err(unavailable)
+        let newest = newest_major(driver.version.0, architecture);
+        let toolkit = TOOLKIT.get_or_init(|| Self::load(newest)).as_ref().map_err(unavailable)?;
+        toolkit.check_fit(newest).map_err(unavailable).map(|()| toolkit)
     }
 
     /// Loads the best set whose major version is `newest` at most. This needs no GPU.
@@ -102,8 +105,8 @@ impl Toolkit {
         }
         if newest < major {
             return Err(format!(
-                "the libraries are of CUDA {major}, but the driver runs CUDA {newest} at most; \
-                 update the driver or install the libraries of CUDA {newest}"
+                "the libraries are of CUDA {major}, but the driver or GPU stops at {newest}; set \
+                 `ORTHANT_CUDA_PATH` to the libraries of CUDA {newest}"
             ));
         }
         Ok(())
@@ -127,6 +130,11 @@ impl Toolkit {
     pub(crate) fn symbol(&self, name: &str) -> Option<*const std::ffi::c_void> {
         self.libraries.iter().find_map(|library| library.address(name))
     }
+}
+
+/// CUDA 13 has no code for cards before Turing, such as the V100, though its first drivers run them.
+fn newest_major(driver: u32, architecture: c_int) -> u32 {
+    if architecture < 75 { driver.min(12) } else { driver }
 }
 
 /// cuBLAS works only with the cuBLASLt of its own release, `sibling`, but is bound to another if
@@ -154,5 +162,16 @@ impl Display for Toolkit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let ([blas, solver], (major, minor)) = (self.versions, self.compiler.version);
         write!(f, "cuBLAS {blas}, cuSOLVER {solver}, NVRTC {major}.{minor}")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::newest_major;
+
+    #[test]
+    fn a_card_before_turing_gets_cuda_12_whatever_the_driver_runs() {
+        assert_eq!([61, 70, 75, 90].map(|card| newest_major(13, card)), [12, 12, 13, 13]);
+        assert_eq!(newest_major(12, 90), 12);
     }
 }
