@@ -22,6 +22,7 @@
 
 mod dense;
 mod device;
+pub mod doctor;
 pub mod expr;
 mod fusion;
 mod gate;
