@@ -6,6 +6,8 @@ fn main() {
     {
         use intel_mkl_tool::{Config, DataModel, Library, LinkType, Threading};
 
+        // Has the suite install the linked MKL.
+        println!("cargo::rustc-cfg=linked_mkl");
         let openmp = cfg!(feature = "openmp");
         let parallel = if openmp { Threading::OpenMP } else { Threading::Sequential };
         let config = Config { link: LinkType::Static, index_size: DataModel::LP64, parallel };
@@ -17,8 +19,8 @@ fn main() {
             }
             Ok(_) => {}
             Err(error) => println!(
-                "cargo::error=no {config}: {error}; install it with `pip install --prefix DIR \
-                 mkl-static mkl-include intel-openmp`, and set MKLROOT to DIR"
+                "cargo::error=no {config}: {error}; install it with `python3 -m venv DIR && \
+                 DIR/bin/pip install mkl-static mkl-include intel-openmp`, and set MKLROOT to DIR"
             ),
         }
     }

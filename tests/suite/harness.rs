@@ -23,7 +23,10 @@ pub fn data_folder() -> Option<PathBuf> {
 }
 
 impl Suite {
+    #[allow(unexpected_cfgs, reason = "`engines/mkl-link` builds this suite too")]
     pub fn new() -> Self {
+        #[cfg(linked_mkl)]
+        orthant_mkl_link::install().expect("nothing has looked for MKL yet");
         let required = env::var("ORTHANT_REQUIRE").unwrap_or_default();
         let ignored = |engine: &str| {
             !required.split(',').any(|name| name.trim() == engine)

@@ -11,7 +11,7 @@
 //! # Building
 //!
 //! ```sh
-//! pip install --prefix ~/mkl mkl-static mkl-include intel-openmp
+//! python3 -m venv ~/mkl && ~/mkl/bin/pip install mkl-static mkl-include intel-openmp
 //! MKLROOT=~/mkl cargo build --release
 //! ```
 //!
@@ -22,8 +22,8 @@
 //! | none | nothing; `cargo check` then holds Orthant's signatures against `cblas-sys` and `lapacke-sys` |
 //!
 //! With no MKL installed the build fails and says so. By then intel-mkl-src may have begun to
-//! download one; to rule that out, patch `ocipkg` with this crate's `no-download` folder, as its
-//! own manifest does.
+//! download one; to rule that out, patch `ocipkg` with the repository's
+//! `engines/mkl-link/no-download`, as this crate's own manifest does.
 
 mod symbols;
 
