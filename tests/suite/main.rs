@@ -5,12 +5,17 @@
 
 #[macro_use]
 mod harness;
+mod judge;
+mod layouts;
+mod samples;
 mod support;
 
+mod dense;
 mod tour;
 
 fn main() -> std::process::ExitCode {
     let mut suite = harness::Suite::new();
+    dense::register(&mut suite);
     tour::register(&mut suite);
     suite.run()
 }

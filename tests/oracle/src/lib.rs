@@ -2,6 +2,7 @@
 //!
 //! It shares no code with Orthant, and is a crate of its own so that it is optimised in test builds.
 
+mod eliminate;
 mod mat;
 mod random;
 

@@ -1,0 +1,29 @@
+//! Products, factorisations and solvers of one dense matrix.
+
+mod agreement;
+mod cholesky;
+mod eigh;
+mod known;
+mod lstsq;
+mod lu;
+mod products;
+mod properties;
+mod qr;
+mod refusals;
+mod solve;
+mod svd;
+
+pub fn register(suite: &mut crate::harness::Suite) {
+    agreement::register(suite);
+    cholesky::register(suite);
+    eigh::register(suite);
+    known::register(suite);
+    lstsq::register(suite);
+    lu::register(suite);
+    products::register(suite);
+    properties::register(suite);
+    qr::register(suite);
+    refusals::register(suite);
+    solve::register(suite);
+    svd::register(suite);
+}

@@ -1,0 +1,184 @@
+//! The careful drivers, determinants and condition numbers.
+
+use orthant::prelude::*;
+
+use crate::harness::Suite;
+use crate::judge::*;
+use crate::layouts::*;
+use crate::samples::*;
+use crate::support::*;
+
+pub fn register(suite: &mut Suite) {
+    for_scalars!(
+        suite,
+        solve_and_inv_take_any_size_and_layout,
+        any_scale_is_solved,
+        badly_scaled_rows_and_columns_are_no_error,
+        growth_in_the_elimination_does_no_harm,
+        a_matrix_is_refused_only_when_no_digit_is_left,
+        a_solution_out_of_range_is_an_error,
+        determinants_leave_the_range_only_if_their_value_does,
+        rcond_follows_the_spectrum,
+    );
+}
+
+fn solve_and_inv_take_any_size_and_layout<T: Scalar, D: Device>(device: &D) -> Result<()> {
+    let mut random = random::<T>(1);
+    for (k, n) in ORDERS.into_iter().enumerate() {
+        let (a, b) = (random.matrix(n, n), random.matrix(n, [3, 1, 0, 40][k % 4]));
+        let (placed, judge) =
+            (Placed::<T, D>::new(device, &a, Layout::nth(k))?, Judge::new::<T>(n, &n));
+        let (view, rhs) = (placed.view(), Placed::new(device, &b, Layout::nth(k / 2))?);
+        let x = view.solve(&rhs.view())?;
+        assert_eq!(x.shape(), (n, b.cols));
+        judge.solves("solve", &a, &get(&x)?, &b);
+        judge.inverts(&a, &get(&*view.inv()?)?);
+        assert_eq!(get(&*view.solve(&device.zero_vector(n)?)?)?, Mat::zeros(n, 1));
+    }
+    Ok(())
+}
+
+fn any_scale_is_solved<T: Scalar, D: Device>(device: &D) -> Result<()> {
+    let mut random = random::<T>(2);
+    for ((shift, _), n) in extremes::<T>().into_iter().flat_map(|e| [(e, 3), (e, 40)]) {
+        let (a, b) = (whole(&regular(&mut random, n)), whole(&random.matrix(n, 2)));
+        let (x, judge) =
+            (put::<T, D>(device, &shifted(&a, shift))?, Judge::new::<T>(n, &(n, shift)));
+        judge.solves("solve", &a, &get(&*x.solve(&*put(device, &shifted(&b, shift))?)?)?, &b);
+        if shift.abs() < top::<T>() - 20 {
+            judge.inverts(&a, &shifted(&get(&*x.inv()?)?, shift));
+        }
+    }
+    Ok(())
+}
+
+/// Well-conditioned matrices: dense, triangular, tridiagonal, bidiagonal, an arrow, and scattered.
+fn patterns(random: &mut Random, n: usize) -> [Mat; 6] {
+    let keeps: [&dyn Fn(usize, usize) -> bool; 6] = [
+        &|_, _| true,
+        &|i, j| i < j,
+        &|i, j| i.abs_diff(j) == 1,
+        &|i, j| i == j + 1,
+        &|i, j| i == 0 || j == 0,
+        &|i, j| (i * 31 + j * 17 + i * j) % 13 == 0,
+    ];
+    keeps.map(|keep| {
+        let a = whole(&random.matrix(n, n))
+            .map(|i, j, x| if i != j && keep(i, j) { x } else { C::ZERO });
+        &a + &Mat::identity(n).scaled(8.0 * a.norm().sqrt().ceil().max(2.0))
+    })
+}
+
+fn badly_scaled_rows_and_columns_are_no_error<T: Scalar, D: Device>(device: &D) -> Result<()> {
+    let mut random = random::<T>(3);
+    let far = f64::from(top::<T>() / 3);
+    for (n, reach) in
+        [(4, [far, far]), (50, [far, 0.0]), (50, [0.0, far]), (50, [far, far]), (50, [12.0; 2])]
+    {
+        for (k, a) in patterns(&mut random, n).iter().enumerate() {
+            let [r, c] =
+                reach.map(|far| (0..n).map(|_| (random.real() * far) as i32).collect::<Vec<_>>());
+            let (y, judge) = (whole(&random.matrix(n, 1)), Judge::new::<T>(n, &(n, reach, k)));
+            let scaled = put::<T, D>(device, &a.map(|i, j, x| ldexp(x, r[i] + c[j])))?;
+            let b = put(device, &(a * &y).map(|i, _, x| ldexp(x, r[i])))?;
+            let (x, inverse) = (scaled.solve(&b), scaled.inv());
+            judge.holds(
+                &format!("it is solved: {:?}", x.as_ref().err()),
+                x.is_ok() && inverse.is_ok(),
+            );
+            judge.near("solve", &get(&*x?)?.map(|i, _, x| ldexp(x, c[i])), &y);
+            let shift: i32 = r.iter().chain(&c).sum();
+            let want = a.slogdet().1 + f64::from(shift) * std::f64::consts::LN_2;
+            judge.small("slogdet", (scaled.slogdet()?.1.to_f64() - want).abs(), 1.0 + want.abs());
+        }
+    }
+    Ok(())
+}
+
+fn growth_in_the_elimination_does_no_harm<T: Scalar, D: Device>(device: &D) -> Result<()> {
+    for n in [12, 30, 60, 100, 200] {
+        let (a, b) = (growth(n), random::<T>(4).matrix(n, 2));
+        let (x, judge) = (put::<T, D>(device, &a)?, Judge::new::<T>(n, &n));
+        judge.solves("solve", &a, &get(&*x.solve(&*put(device, &b)?)?)?, &b);
+        judge.inverts(&a, &get(&*x.inv()?)?);
+        judge.number("the determinant of half", put::<T, D>(device, &a.scaled(0.5))?.det()?, 0.5);
+        let ratio = x.rcond()?.to_f64() * n as f64;
+        judge
+            .holds(&format!("rcond is 1/n; it is {ratio} times that"), (0.9..4.0).contains(&ratio));
+    }
+    Ok(())
+}
+
+fn a_matrix_is_refused_only_when_no_digit_is_left<T: Scalar, D: Device>(device: &D) -> Result<()> {
+    let mut random = random::<T>(5);
+    for n in [3, 20, 70] {
+        let (b, mut values) = (random.matrix(n, 1), vec![1.0; n]);
+        values[n - 1] = 300.0 * eps::<T>();
+        let (a, rhs) = (random.with_singular_values(n, n, &values), put::<T, D>(device, &b)?);
+        Judge::new::<T>(n, &n).solves("solve", &a, &get(&*put(device, &a)?.solve(&rhs)?)?, &b);
+
+        // Integers make the product singular exactly, though not its rounded elimination.
+        let singular = &whole(&random.matrix(n, n - 1)) * &whole(&random.matrix(n - 1, n));
+        let singular = put::<T, D>(device, &singular)?;
+        for result in [singular.solve(&rhs), singular.inv()] {
+            match result {
+                Err(Error::Singular { .. }) => {}
+                Err(Error::IllConditioned { rcond, .. }) => assert!(rcond < eps::<T>()),
+                other => panic!("order {n}: {other:?}"),
+            }
+        }
+        assert_fails(device.zeros::<T>(n, n)?.inv(), "Singular", "inv: singular matrix");
+    }
+    let hilbert =
+        put::<T, D>(device, &Mat::from_fn(16, 16, |i, j| (1.0 / (i + j + 1) as f64).into()))?;
+    assert_fails(hilbert.inv(), "IllConditioned", "no digit of the result could be trusted");
+    Ok(())
+}
+
+fn a_solution_out_of_range_is_an_error<T: Scalar, D: Device>(device: &D) -> Result<()> {
+    let a = put::<T, D>(device, &shifted(&Mat::of(&[[2.0, 1.0], [1.0, 2.0]]), -top::<T>() - 4))?;
+    let b = put_vector(device, &Mat::column(&[1.0, -1.0]))?;
+    let results = [
+        a.solve(&b).map(drop),
+        a.inv().map(drop),
+        a.pinv().map(drop),
+        a.lstsq(&b).map(drop),
+        a.lu()?.solve(&b).map(drop),
+        a.qr()?.solve(&b).map(drop),
+        a.cholesky()?.solve(&b).map(drop),
+        a.lower().solve(&b).map(drop),
+    ];
+    results.into_iter().for_each(|result| assert_fails(result, "Overflow", "the result overflows"));
+    Ok(())
+}
+
+fn determinants_leave_the_range_only_if_their_value_does<T: Scalar, D: Device>(
+    device: &D,
+) -> Result<()> {
+    for (n, shift) in [(6, top::<T>() - 16), (40, top::<T>() / 5), (600, 4)] {
+        let size = |i: usize| ldexp(C::ONE, if i < n / 2 { shift } else { -shift });
+        let a = put::<T, D>(device, &Mat::diagonal(n, n, &(0..n).map(size).collect::<Vec<_>>()))?;
+        let judge = Judge::new::<T>(n, &(n, shift));
+        for det in
+            [a.det()?, a.lu()?.det()?, a.cholesky()?.det()?, a.qr()?.det()?, a.upper().det()?]
+        {
+            judge.number("det", det, 1.0);
+        }
+        judge.number("reversed", a.reversed().det()?, if n / 2 % 2 == 0 { 1.0 } else { -1.0 });
+        assert_eq!(widen(a.slice(..n / 2, ..n / 2).det()?).re, f64::INFINITY);
+        assert_eq!(widen(a.slice(n / 2.., n / 2..).det()?), C::ZERO);
+    }
+    Ok(())
+}
+
+fn rcond_follows_the_spectrum<T: Scalar, D: Device>(device: &D) -> Result<()> {
+    for (n, smallest) in [(2, 0.5), (20, 1e-3), (33, 1e-2), (90, 1e-3)] {
+        let values: Vec<_> =
+            (0..n).map(|i| f64::powf(smallest, i as f64 / (n - 1) as f64)).collect();
+        let a = random::<T>(6).with_singular_values(n, n, &values);
+        let ratio = put::<T, D>(device, &a)?.rcond()?.to_f64() * a.norm_1() * a.inverse().norm_1();
+        let most = if n <= 32 { 1.01 } else { 4.0 };
+        assert!((0.99..most).contains(&ratio), "order {n}: {ratio} times the true value");
+    }
+    Ok(())
+}
