@@ -29,6 +29,8 @@ pub struct Ref<T, D, K> {
 /// [`Batch`](crate::Batch).
 pub struct Array<T, D, K> {
     tensor: Tensor,
+    /// For indices, a number that all are known to be below. Mutable access forgets it.
+    pub(crate) below: Option<usize>,
     marks: Marks<T, D, K>,
 }
 
@@ -141,7 +143,11 @@ impl<T, D, K> Array<T, D, K> {
         T: Element,
     {
         assert!(tensor.dtype == T::DTYPE);
-        Self { tensor, marks: PhantomData }
+        Self { tensor, below: None, marks: PhantomData }
+    }
+
+    pub(crate) fn known_below(self, below: Option<usize>) -> Self {
+        Self { below, ..self }
     }
 
     pub(crate) fn into_tensor(self) -> Tensor {
@@ -190,6 +196,7 @@ impl<T, D, K> Deref for Array<T, D, K> {
 impl<T, D, K> DerefMut for Array<T, D, K> {
     #[inline]
     fn deref_mut(&mut self) -> &mut Ref<T, D, K> {
+        self.below = None;
         // SAFETY: the array owns its entries and is borrowed exclusively.
         unsafe { Ref::wrap_mut(self.tensor.raw_mut()) }
     }

@@ -1,12 +1,13 @@
 //! Lazy rearrangements: broadcasts, picks, triangles and reshapes.
 
 use orthant_core::call::Binary;
-use orthant_core::{Element, Scalar};
+use orthant_core::{Element, Result, Scalar};
 
 use super::{Argument, Expr, IntoExpr, Joined};
-use crate::Device;
 use crate::fusion::Tree;
+use crate::gate::operation;
 use crate::kind::{Join, Kind, Matrices, One, Shape, Three};
+use crate::{Array, Device, Indices, steps};
 
 /// Rearrangements of any array or expression. They fuse with the steps that follow.
 ///
@@ -48,12 +49,27 @@ pub trait Arrange<'a, T: Element, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
     /// The rows, or the entries of a vector, at `indices`, which may repeat.
     ///
     /// An index out of range gives [`Error::OutOfRange`](crate::Error::OutOfRange). That check
-    /// reads one number back from the device.
+    /// reads one number back from the device, unless the indices come unchanged from `argmin`,
+    /// `argmax`, `argsort` or `top_k` and so are known to fit.
     #[doc(alias("take", "gather"))]
     fn take_rows<I: Argument<'a, usize, D, Kind = One>>(self, indices: I) -> Expr<'a, T, D, K> {
         let x = self.expr().tree;
         let indices = indices.into_tree().bounded("take_rows", x.dims()[1]);
         Expr::wrap(x.take_rows(indices))
+    }
+
+    /// How often each number below `len` occurs among these indices.
+    ///
+    /// # Errors
+    /// [`Error::OutOfRange`](crate::Error::OutOfRange), by the check of
+    /// [`take_rows`](Self::take_rows).
+    #[track_caller]
+    #[doc(alias = "bincount")]
+    fn counts(self, len: usize) -> Result<Indices<D>>
+    where
+        Self: Argument<'a, usize, D, Kind = One>,
+    {
+        operation("counts", |op| steps::counts(op, self.into_tree(), len)).map(Array::wrap)
     }
 
     /// The same entries in another shape, going down the columns of each item in turn.

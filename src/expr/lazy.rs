@@ -26,6 +26,11 @@ impl<'a, T, D, K: Kind> Expr<'a, T, D, K> {
         Self { tree: if K::RANK == 3 { tree.batched() } else { tree }, marks: PhantomData }
     }
 
+    fn known_below(mut self, below: Option<usize>) -> Self {
+        self.tree.below = below;
+        self
+    }
+
     pub(super) fn unary<U>(self, f: Unary) -> Expr<'a, U, D, K> {
         Expr::wrap(self.tree.unary(f))
     }
@@ -44,7 +49,8 @@ impl<T: Element, D: Device, K: Kind> Expr<'_, T, D, K> {
     /// [`Error::OutOfRange`](crate::Error::OutOfRange) for a bad index.
     #[track_caller]
     pub fn eval(self) -> Result<Array<T, D, K>> {
-        operation("eval", |_| self.tree.eval()).map(Array::wrap)
+        let below = self.tree.below;
+        Ok(Array::wrap(operation("eval", |_| self.tree.eval())?).known_below(below))
     }
 
     /// The complex conjugate.
@@ -131,7 +137,8 @@ impl<'a, T, D, K: Kind> Argument<'a, T, D> for Array<T, D, K> {
     type Kind = K;
 
     fn into_tree(self) -> Tree<'a> {
-        Expr::<T, D, K>::wrap(self.into_tensor().into()).tree
+        let below = self.below;
+        Expr::<T, D, K>::wrap(self.into_tensor().into()).known_below(below).tree
     }
 }
 
@@ -159,7 +166,7 @@ macro_rules! operands {
 }
 
 operands! {
-    &'a Array<T, D, K> => |x| leaf(x.raw()),
+    &'a Array<T, D, K> => |x| leaf(x.raw()).known_below(x.below),
     &'a Ref<T, D, K> => |x| leaf(x.raw()),
     &&'a Ref<T, D, K> => |x| leaf(x.raw()),
     View<'a, T, D, K> => |x| leaf(x.into_raw()),

@@ -165,15 +165,6 @@ impl<'a> Tree<'a> {
         self.reduce(reduce, Over::EachCol)
     }
 
-    /// Reduces all items to one number. Not for positions.
-    pub(crate) fn total(self, reduce: Reduce) -> Self {
-        match self.dims() {
-            [1, _, _] => self.per_item(reduce),
-            [_, 1, 1] => self.items_as_rows().per_item(reduce),
-            _ => self.per_item(reduce).items_as_rows().per_item(reduce),
-        }
-    }
-
     /// The largest column sum of each item.
     pub(crate) fn norm_1(self) -> Self {
         self.abs().per_col(Reduce::Sum).largest()

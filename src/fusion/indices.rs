@@ -4,10 +4,29 @@ use orthant_core::call::Reduce;
 use orthant_core::{Result, fail};
 
 use super::Tree;
-use crate::gate::Raw;
+use super::lower::lower;
+use super::product::view;
+use crate::gate::{Context, Raw};
+
+impl Tree<'_> {
+    /// Shows `body` these indices as an array on `cx`, once each is known to be below `len`.
+    pub(crate) fn with_indices<R>(
+        self,
+        op: &'static str,
+        cx: &Context,
+        len: usize,
+        body: impl FnOnce(Raw<'_>) -> Result<R>,
+    ) -> Result<R> {
+        let tree = self.bounded(op, len);
+        tree.check()?;
+        tree.cx.iter().try_for_each(|other| cx.admit(op, other))?;
+        let mut value = lower(cx, &tree.nodes, None)?;
+        body(view(cx, value.compute(cx)?))
+    }
+}
 
 /// Refuses, with the worst of them, indices that are not below `len`.
-pub(crate) fn check_indices(op: &'static str, indices: Raw<'_>, len: usize) -> Result<()> {
+pub(super) fn check_indices(op: &'static str, indices: Raw<'_>, len: usize) -> Result<()> {
     if indices.is_empty() {
         return Ok(());
     }

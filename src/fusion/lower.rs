@@ -1,14 +1,15 @@
 //! The loop that turns a tree's nodes into one pending value, running only what cannot be fused.
 
-use orthant_core::call::{Binary, Op, Unary};
-use orthant_core::{Operand, Result, c64, fail};
+use orthant_core::call::{Binary, Op, Over, Reduce, Unary};
+use orthant_core::{Dtype, Operand, Result, c64, fail};
 use smallvec::{SmallVec, smallvec};
 
+use super::Axis;
+use super::indices::check_indices;
 use super::product::{MOST_FACTORS, Product, merged, view};
 use super::program::Program;
 use super::tree::{Node, Step};
 use super::value::Value;
-use super::{Axis, check_indices};
 use crate::gate::Context;
 
 /// The most products in one pending sum. Each may later take two steps of a program's reserve.
@@ -91,10 +92,28 @@ fn apply(cx: &Context, node: &Node, operands: &mut [Value]) -> Result<()> {
             x.reduce = Some((reduce, over, x.dims));
             Ok(())
         }
+        (Step::Total(reduce), [x]) => total(cx, x, reduce, node.dtype),
         (Step::Bounded { op, len }, [x]) => check_indices(op, view(cx, x.compute(cx)?), len),
         (Step::Gather, [source, at @ ..]) => gather(cx, source, at),
         _ => elementwise(cx, node, operands),
     }
+}
+
+/// One reduction if the items can be seen as the columns of one matrix, otherwise two.
+fn total(cx: &Context, x: &mut Value, reduce: Reduce, dtype: Dtype) -> Result<()> {
+    x.fuse(cx)?;
+    let mut dims @ [items, rows, cols] = x.dims;
+    if items != 1 {
+        if let Some(flat) = x.rest.items_as_cols(dims) {
+            (x.rest, dims) = (flat, [1, rows * cols, items]);
+        } else {
+            (x.reduce, x.dtype, x.dims) = (Some((reduce, Over::Item, dims)), dtype, [items, 1, 1]);
+            x.rest = Program::load(*view(cx, x.compute(cx)?).items_as_rows());
+            dims = [1, items, 1];
+        }
+    }
+    x.reduce = Some((reduce, Over::Item, dims));
+    Ok(())
 }
 
 /// Makes the operands element-wise programs that fit into one.
@@ -110,11 +129,12 @@ fn make_room(cx: &Context, operands: &mut [Value]) -> Result<()> {
 
 fn elementwise(cx: &Context, node: &Node, operands: &mut [Value]) -> Result<()> {
     make_room(cx, operands)?;
-    let (first, others) = operands.split_at_mut(1);
-    let program = &mut first[0].rest;
+    // Absorbing searches for each step, so the longest program takes in the others.
+    let longest = (0..operands.len()).rev().max_by_key(|&i| operands[i].rest.len()).unwrap_or(0);
+    let mut program = std::mem::take(&mut operands[longest].rest);
     let mut regs = [program.value(); 3];
-    for (reg, other) in regs[1..].iter_mut().zip(others) {
-        *reg = program.absorb(&other.rest);
+    for (i, other) in operands.iter().enumerate().filter(|&(i, _)| i != longest) {
+        regs[i] = program.absorb(&other.rest);
     }
     let op = match node.step {
         Step::Unary(f) => Op::Unary(f, regs[0]),
@@ -123,6 +143,7 @@ fn elementwise(cx: &Context, node: &Node, operands: &mut [Value]) -> Result<()> 
         _ => Op::Cast(regs[0]),
     };
     program.push(op, node.dtype);
+    operands[0].rest = program;
     Ok(())
 }
 
@@ -196,6 +217,12 @@ fn add(f: Binary, x: &mut Value, y: &mut Value, dims: [usize; 3]) -> bool {
         y.products.iter_mut().for_each(|product| product.alpha = -product.alpha);
     }
     x.products.append(&mut y.products);
+    for rest in [&mut x.rest, &mut y.rest] {
+        // As in BLAS, a zero `beta` means that its operand is not read.
+        if rest.as_scaled_input().is_some_and(|(beta, _)| beta == c64::ZERO) {
+            *rest = Program::default();
+        }
+    }
     match (x.rest.is_empty(), y.rest.is_empty(), y.rest.as_scaled_input()) {
         (_, true, _) => {}
         (false, false, _) => x.rest.combine(f, &y.rest, x.dtype),

@@ -13,7 +13,6 @@ mod shape;
 mod tree;
 mod value;
 
-pub(crate) use indices::check_indices;
 use shape::Axis;
 pub(crate) use shape::describe;
 pub(crate) use tree::Tree;

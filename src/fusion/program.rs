@@ -132,6 +132,30 @@ impl Program {
         })
     }
 
+    /// The program over one matrix with a column for each item of `dims`, if strides allow that.
+    pub(super) fn items_as_cols(&self, dims @ [items, rows, cols]: [usize; 3]) -> Option<Self> {
+        let len = rows.checked_mul(cols)?;
+        let flat = |x: Operand| {
+            let x = x.broadcast(dims);
+            let row_stride = if rows == 1 { x.col_stride } else { x.row_stride };
+            let even = cols == 1 || x.col_stride == row_stride.wrapping_mul(rows as isize);
+            let (col_stride, item_stride) = (x.item_stride, 0);
+            let flat = Operand {
+                items: 1,
+                rows: len,
+                cols: items,
+                item_stride,
+                row_stride,
+                col_stride,
+                ..x
+            };
+            even.then_some(flat)
+        };
+        let placed = |step: &Step| matches!(step.op, Op::Row | Op::Col | Op::Gather { .. });
+        let fits = !self.steps.iter().any(placed) && self.inputs.iter().all(|&x| flat(x).is_some());
+        fits.then(|| self.rebuilt(|x| flat(x).unwrap_or(x), |op| op))
+    }
+
     pub(super) fn as_input(&self) -> Option<Operand> {
         (self.steps.len() == 1).then(|| self.inputs.first().copied()).flatten()
     }

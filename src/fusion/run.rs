@@ -16,6 +16,12 @@ impl Tree<'_> {
         self.error.as_deref().cloned().map_or(Ok(()), Err)
     }
 
+    /// The device of the leftmost array, unless there is a mistake in the tree.
+    pub(crate) fn device(&self) -> Result<&Context> {
+        self.check()?;
+        self.cx.as_deref().ok_or_else(stray_target)
+    }
+
     /// The value, for the user to keep.
     pub(crate) fn eval(self) -> Result<Tensor> {
         self.eval_with(Tensor::unfilled)
@@ -27,8 +33,7 @@ impl Tree<'_> {
     }
 
     fn eval_with(self, allocate: Allocate) -> Result<Tensor> {
-        self.check()?;
-        let cx = self.cx.as_deref().ok_or_else(stray_target)?;
+        let cx = self.device()?;
         let mut value = lower(cx, &self.nodes, None)?;
         let mut out = allocate(cx, self.dtype(), self.dims())?;
         value.store(out.write(), Region::All, Aliasing::Excluded)?;

@@ -32,6 +32,8 @@ pub(super) enum Step {
     ItemsAsRows,
     Reshape,
     Reduce(Reduce, Over),
+    /// Over all entries of all items.
+    Total(Reduce),
     /// Refuses indices that are not below `len`.
     Bounded {
         op: &'static str,
@@ -60,6 +62,8 @@ pub struct Tree<'a> {
     owned: Vec<Arc<Tensor>>,
     /// Whether this is a bare number that takes the type of the other operand.
     untyped: bool,
+    /// A number that every entry is known to be below, which spares indices their check.
+    pub(crate) below: Option<usize>,
     borrows: PhantomData<&'a ()>,
 }
 
@@ -73,6 +77,7 @@ impl<'a> Tree<'a> {
             error: None,
             owned: Vec::new(),
             untyped: false,
+            below: None,
             borrows: PhantomData,
         }
     }
@@ -92,7 +97,7 @@ impl<'a> Tree<'a> {
         (shape.dims[axis as usize], shape.stretch[axis as usize]) = (len, false);
         // A dimension of length 1 may be stretched later, and its index must then stay zero.
         let step = if len == 1 { Step::Constant(c64::ZERO) } else { Step::Position(axis) };
-        Self::leaf(step, Dtype::Index, shape, None)
+        Self { below: Some(len), ..Self::leaf(step, Dtype::Index, shape, None) }
     }
 
     pub(crate) fn dtype(&self) -> Dtype {
@@ -125,6 +130,7 @@ impl<'a> Tree<'a> {
     pub(crate) fn refused(mut self, error: Error) -> Self {
         self.error.get_or_insert_with(|| error.into());
         self.nodes.clear();
+        self.owned.clear();
         self.untyped = false;
         self
     }
@@ -132,6 +138,7 @@ impl<'a> Tree<'a> {
     fn then(mut self, step: Step, dtype: Dtype, shape: Shape) -> Self {
         self.nodes.push(Node { step, dtype, dims: shape.dims, first: 0 });
         (self.dtype, self.shape, self.untyped) = (dtype, shape, false);
+        self.below = None;
         self
     }
 
@@ -156,7 +163,8 @@ impl<'a> Tree<'a> {
             let error = self.misfit(op, &others, dtype.is_some());
             return self.refused(error);
         };
-        if self.error.is_some() || self.nodes.len() > MOST_NODES {
+        let len = others.iter().fold(self.nodes.len(), |len, other| len + other.nodes.len());
+        if self.error.is_some() || len > MOST_NODES {
             (self.dtype, self.shape) = (dtype, shape);
             let detail =
                 format!("the expression has over {MOST_NODES} steps; evaluate it in parts");
@@ -171,6 +179,7 @@ impl<'a> Tree<'a> {
         let first = longest.map_or(0, |i| i as u8 + 1);
         self.nodes.push(Node { step, dtype, dims: shape.dims, first });
         (self.dtype, self.shape, self.untyped) = (dtype, shape, false);
+        self.below = None;
         self
     }
 
@@ -290,13 +299,28 @@ impl<'a> Tree<'a> {
     }
 
     pub(crate) fn reduce(self, reduce: Reduce, over: Over) -> Self {
-        let [_, rows, _] = over.result(self.dims());
-        let fit = (reduce.result(self.dtype), Some(self.shape.with(rows, 1)));
-        self.over("reduce", Step::Reduce(reduce, over), [], fit)
+        let [_, rows, cols] = self.dims();
+        let below = match (reduce, over) {
+            (Reduce::ArgMin | Reduce::ArgMax, Over::EachRow) => Some(cols),
+            (Reduce::ArgMin | Reduce::ArgMax, Over::EachCol) => Some(rows),
+            _ => None,
+        };
+        let shape = self.shape.with(over.result(self.dims())[1], 1);
+        let fit = (reduce.result(self.dtype), Some(shape));
+        Self { below, ..self.over("reduce", Step::Reduce(reduce, over), [], fit) }
+    }
+
+    /// Reduces all items to one number. Not for positions.
+    pub(crate) fn total(self, reduce: Reduce) -> Self {
+        let fit = (reduce.result(self.dtype), Some(Shape::of([1; 3])));
+        self.over("reduce", Step::Total(reduce), [], fit)
     }
 
     /// The same indices, refused when the tree is run unless each is below `len`.
     pub(crate) fn bounded(self, op: &'static str, len: usize) -> Self {
+        if self.below.is_some_and(|below| below <= len) {
+            return self;
+        }
         let shape = self.shape;
         self.then(Step::Bounded { op, len }, Dtype::Index, shape)
     }

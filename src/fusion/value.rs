@@ -54,15 +54,12 @@ impl Value {
             return self.compute(cx).map(drop);
         }
         let rest = std::mem::take(&mut self.rest);
-        let dropped = rest.as_scaled_input().is_some_and(|(beta, _)| beta == c64::ZERO);
         let mut sum = Tensor::temp(cx, self.dtype, self.dims)?;
         self.store(sum.write(), Region::All, Aliasing::Excluded)?;
         self.products.clear();
         self.rest = Program::load(*sum);
         self.keep.push(sum);
-        if !dropped {
-            self.rest.combine(Binary::Add, &rest, self.dtype);
-        }
+        self.rest.combine(Binary::Add, &rest, self.dtype);
         Ok(())
     }
 
@@ -127,7 +124,7 @@ impl Value {
             return self.store(out, Region::All, aliasing);
         }
         let mut beta = match self.rest.as_scaled_input() {
-            Some((beta, c)) if beta == c64::ZERO || (!c.conj && c.coincides(&out)) => beta,
+            Some((beta, c)) if !c.conj && c.coincides(&out) => beta,
             _ if self.rest.is_empty() => c64::ZERO,
             _ => self.rest.run(out.dims(), Region::All, None, out).map(|()| c64::ONE)?,
         };
@@ -141,9 +138,6 @@ impl Value {
     /// As [`fuse`](Self::fuse), but no product is added to another by the engine's gemm.
     fn fuse_each_product(&mut self, cx: &Context) -> Result<()> {
         let products: SmallVec<[Product; 2]> = self.products.drain(..).collect();
-        if self.rest.as_scaled_input().is_some_and(|(beta, _)| beta == c64::ZERO) {
-            self.rest = Program::default();
-        }
         for product in products {
             let mut term = Tensor::temp(cx, self.dtype, self.dims)?;
             product.run(c64::ZERO, term.write())?;

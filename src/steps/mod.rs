@@ -6,4 +6,5 @@ mod scatter;
 mod sort;
 mod stack;
 
+pub(crate) use scatter::counts;
 pub use stack::{hstack, stack, vstack};

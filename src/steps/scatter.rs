@@ -3,10 +3,11 @@
 use orthant_core::call::{Reduce, Scatter};
 use orthant_core::{Dtype, Element, Result, Scalar, fail};
 
-use crate::fusion::{Tree, check_indices, describe};
+use crate::expr::Argument;
+use crate::fusion::{Tree, describe};
 use crate::gate::{Dest, Raw, Tensor, maps, operation};
 use crate::kind::{Kind, Matrices, One};
-use crate::{Array, Device, Indices, Ref};
+use crate::{Device, Ref};
 
 type IndicesRef<D> = Ref<usize, D, One>;
 
@@ -16,11 +17,16 @@ impl<T: Element, D: Device, K: Kind> Ref<T, D, K> {
     ///
     /// # Errors
     /// [`Error::Shape`](crate::Error::Shape) or [`Error::OutOfRange`](crate::Error::OutOfRange).
-    /// Nothing is written then.
+    /// Nothing is written then. The indices are checked as by
+    /// [`take_rows`](crate::expr::Arrange::take_rows).
     #[track_caller]
     #[doc(alias("put", "scatter"))]
-    pub fn put_rows(&mut self, indices: &IndicesRef<D>, from: &Self) -> Result<()> {
-        operation("put_rows", |op| scatter(op, indices.raw(), from.raw(), false, self.dest()))
+    pub fn put_rows<'a>(
+        &mut self,
+        indices: impl Argument<'a, usize, D, Kind = One>,
+        from: &Self,
+    ) -> Result<()> {
+        operation("put_rows", |op| scatter(op, indices.into_tree(), from.raw(), false, self.dest()))
     }
 
     /// Reorders the rows, or the entries of a vector, so that row `i` is the old row `order[i]`.
@@ -64,66 +70,72 @@ impl<T: Scalar, D: Device, K: Kind> Ref<T, D, K> {
     /// As for [`put_rows`](Self::put_rows).
     #[track_caller]
     #[doc(alias("scatter_add", "index_add"))]
-    pub fn add_rows_at(&mut self, indices: &IndicesRef<D>, from: &Self) -> Result<()> {
-        operation("add_rows_at", |op| scatter(op, indices.raw(), from.raw(), true, self.dest()))
+    pub fn add_rows_at<'a>(
+        &mut self,
+        indices: impl Argument<'a, usize, D, Kind = One>,
+        from: &Self,
+    ) -> Result<()> {
+        operation("add_rows_at", |op| {
+            scatter(op, indices.into_tree(), from.raw(), true, self.dest())
+        })
     }
 }
 
 impl<D: Device> IndicesRef<D> {
-    /// How often each number below `len` occurs.
-    ///
-    /// # Errors
-    /// [`Error::OutOfRange`](crate::Error::OutOfRange) if an index is not below `len`.
-    #[track_caller]
-    #[doc(alias = "bincount")]
-    pub fn counts(&self, len: usize) -> Result<Indices<D>> {
-        let mut counts = Array::wrap(Tensor::unfilled(self.raw().cx, Dtype::Index, [1, len, 1])?);
-        counts.assign_counts(self)?;
-        Ok(counts)
-    }
-
     /// Overwrites entry `i` with how often `i` occurs in `indices`, for loops that allocate nothing.
     ///
     /// # Errors
-    /// As for [`counts`](Self::counts). Nothing is written then.
+    /// As for [`counts`](crate::expr::Arrange::counts). Nothing is written then.
     #[track_caller]
-    pub fn assign_counts(&mut self, indices: &Self) -> Result<()> {
-        operation("counts", |op| count(op, indices.raw(), self.dest()))
+    pub fn assign_counts<'a>(
+        &mut self,
+        indices: impl Argument<'a, usize, D, Kind = One>,
+    ) -> Result<()> {
+        operation("counts", |op| count(op, indices.into_tree(), self.dest()))
     }
 }
 
 fn scatter(
     op: &'static str,
-    indices: Raw<'_>,
+    indices: Tree<'_>,
     from: Raw<'_>,
     add: bool,
     to: Dest<'_>,
 ) -> Result<()> {
-    to.cx.admit(op, indices.cx)?;
+    indices.check()?;
     to.cx.admit(op, from.cx)?;
-    let wanted = [to.items, indices.rows, to.cols];
+    let count = indices.dims()[1];
+    let wanted = [to.items, count, to.cols];
     if from.dims() != wanted {
-        let (shape, count) = (describe(from.dims()), indices.rows);
+        let shape = describe(from.dims());
         let detail = format!("`from` is {shape}, but {count} indices need {}", describe(wanted));
         return Err(fail::shape(op, detail));
     }
-    check_indices(op, indices, to.rows)?;
-    if from.is_empty() {
-        return Ok(());
-    }
-    to.cx.run(Scatter { from: *from, indices: *indices.shared(to.items), add, to: *to })
+    indices.with_indices(op, to.cx, to.rows, |indices| {
+        if from.is_empty() {
+            return Ok(());
+        }
+        to.cx.run(Scatter { from: *from, indices: *indices.shared(to.items), add, to: *to })
+    })
 }
 
-fn count(op: &'static str, indices: Raw<'_>, counts: Dest<'_>) -> Result<()> {
-    counts.cx.admit(op, indices.cx)?;
-    check_indices(op, indices, counts.rows)?;
-    let one = Tree::constant(1.0.into(), Dtype::Index).on(counts.cx).temp()?;
-    maps::fill(counts, 0.0.into())?;
-    if indices.is_empty() {
-        return Ok(());
-    }
-    let from = *one.read().broadcast(indices.dims());
-    counts.cx.run(Scatter { from, indices: *indices, add: true, to: *counts })
+/// How often each number below `len` occurs.
+pub(crate) fn counts(op: &'static str, indices: Tree<'_>, len: usize) -> Result<Tensor> {
+    let mut counts = Tensor::unfilled(indices.device()?, Dtype::Index, [1, len, 1])?;
+    count(op, indices, counts.write())?;
+    Ok(counts)
+}
+
+fn count(op: &'static str, indices: Tree<'_>, counts: Dest<'_>) -> Result<()> {
+    indices.with_indices(op, counts.cx, counts.rows, |indices| {
+        let one = Tree::constant(1.0.into(), Dtype::Index).on(counts.cx).temp()?;
+        maps::fill(counts, 0.0.into())?;
+        if indices.is_empty() {
+            return Ok(());
+        }
+        let from = *one.read().broadcast(indices.dims());
+        counts.cx.run(Scatter { from, indices: *indices, add: true, to: *counts })
+    })
 }
 
 fn permute(op: &'static str, order: Raw<'_>, x: Dest<'_>) -> Result<()> {
@@ -134,7 +146,7 @@ fn permute(op: &'static str, order: Raw<'_>, x: Dest<'_>) -> Result<()> {
         return Err(fail::shape(op, detail));
     }
     let mut counts = Tensor::temp(x.cx, Dtype::Index, order.dims())?;
-    count(op, order, counts.write())?;
+    count(op, order.lazy(), counts.write())?;
     if counts.lazy().ne(1.0).any()? {
         let twice: usize = counts.lazy().per_item(Reduce::ArgMax).read()?;
         return Err(fail::invalid_argument(op, format!("`order` holds {twice} more than once")));

@@ -27,7 +27,8 @@ impl<T: Element + PartialOrd, D: Device, K: Kind> Ref<T, D, K> {
     /// ```
     #[track_caller]
     pub fn argsort(&self) -> Result<Array<usize, D, K>> {
-        operation("argsort", |_| order(self.raw(), false)).map(Array::wrap)
+        let order = operation("argsort", |_| order(self.raw(), false))?;
+        Ok(Array::wrap(order).known_below(Some(self.raw().rows)))
     }
 
     /// The `k` largest entries, the largest first, and their positions.
@@ -38,7 +39,7 @@ impl<T: Element + PartialOrd, D: Device, K: Kind> Ref<T, D, K> {
     #[allow(clippy::type_complexity)]
     pub fn top_k(&self, k: usize) -> Result<(Array<T, D, K>, Array<usize, D, K>)> {
         let (values, positions) = operation("top_k", |op| top(op, self.raw(), k))?;
-        Ok((Array::wrap(values), Array::wrap(positions)))
+        Ok((Array::wrap(values), Array::wrap(positions).known_below(Some(self.raw().rows))))
     }
 }
 
