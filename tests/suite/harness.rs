@@ -37,8 +37,13 @@ impl Suite {
 
     /// Adds a test for each engine. Every run gets a handle, and so counters, of its own.
     pub fn add(&mut self, module: &str, name: &str, can_run: bool, test: Test) {
+        ENGINES.iter().for_each(|engine| self.add_on(engine, module, name, can_run, test));
+    }
+
+    /// Adds a test for one engine.
+    pub fn add_on(&mut self, only: &str, module: &str, name: &str, can_run: bool, test: Test) {
         let module = module.split_once("::").map_or(module, |(_, inner)| inner);
-        for &(engine, ignored) in &self.engines {
+        for &(engine, ignored) in self.engines.iter().filter(|(engine, _)| *engine == only) {
             let run = move || {
                 let device: AnyDevice = engine.parse()?;
                 test(&device)?;
@@ -72,5 +77,12 @@ macro_rules! for_scalars {
 macro_rules! for_engines {
     ($suite:expr, $($test:ident),+ $(,)?) => {
         $($suite.add(module_path!(), stringify!($test), true, $test);)+
+    };
+}
+
+/// Adds such tests for one engine alone.
+macro_rules! on_engine {
+    ($suite:expr, $engine:literal, $($test:ident),+ $(,)?) => {
+        $($suite.add_on($engine, module_path!(), stringify!($test), true, $test);)+
     };
 }

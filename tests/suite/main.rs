@@ -11,11 +11,13 @@ mod samples;
 mod support;
 
 mod dense;
+mod programs;
 mod tour;
 
 fn main() -> std::process::ExitCode {
     let mut suite = harness::Suite::new();
     dense::register(&mut suite);
+    programs::register(&mut suite);
     tour::register(&mut suite);
     suite.run()
 }

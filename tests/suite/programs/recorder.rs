@@ -1,0 +1,88 @@
+//! An engine that notes its calls. Its memory passes for a device's, so that transfers count.
+
+use std::sync::{Arc, Mutex};
+
+use orthant::EngineInfo;
+use orthant::engine::{Buffer, Call, Engine, Fill, Host, Memory, Native, Threads};
+use orthant::prelude::*;
+
+static HOST: Host = Host::new(&Native, Threads::One);
+
+#[derive(Default)]
+pub struct Recorder(Mutex<Record>);
+
+/// What ran.
+#[derive(Debug, Default)]
+pub struct Record {
+    pub calls: Vec<&'static str>,
+    /// The steps and reduction of each map, which are all that a GPU compiles.
+    pub programs: Vec<String>,
+    pub flops: f64,
+    pub allocations: usize,
+    pub downloads: usize,
+}
+
+impl Recorder {
+    pub fn new() -> (Arc<Self>, AnyDevice) {
+        let recorder = Arc::new(Self::default());
+        (recorder.clone(), AnyDevice::from_engine(recorder, false))
+    }
+
+    /// What `work` makes the engine do.
+    pub fn of<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<Record> {
+        *self.0.lock().unwrap() = Record::default();
+        work()?;
+        Ok(std::mem::take(&mut self.0.lock().unwrap()))
+    }
+}
+
+// SAFETY: each method hands its arguments, and so its contract, to the host engine.
+unsafe impl Engine for Recorder {
+    fn describe(&self) -> EngineInfo {
+        EngineInfo::new("recorder".into(), String::new(), Vec::new())
+    }
+
+    fn memory(&self) -> Memory {
+        Memory::Device { ordinal: usize::MAX, stream: 0 }
+    }
+
+    fn allocate(&self, bytes: usize, fill: Fill) -> Result<Buffer> {
+        self.0.lock().unwrap().allocations += 1;
+        HOST.allocate(bytes, fill)
+    }
+
+    unsafe fn free(&self, buffer: Buffer) {
+        // SAFETY: the contract is the same.
+        unsafe { HOST.free(buffer) }
+    }
+
+    unsafe fn upload(&self, from: *const u8, to: *mut u8, bytes: usize) -> Result<()> {
+        // SAFETY: the contract is the same.
+        unsafe { HOST.upload(from, to, bytes) }
+    }
+
+    unsafe fn download(&self, from: *const u8, to: *mut u8, bytes: usize) -> Result<()> {
+        self.0.lock().unwrap().downloads += 1;
+        // SAFETY: the contract is the same.
+        unsafe { HOST.download(from, to, bytes) }
+    }
+
+    fn supports(&self, call: &Call<'_>) -> bool {
+        HOST.supports(call)
+    }
+
+    unsafe fn run(&self, call: &Call<'_>) -> Result<()> {
+        let mut record = self.0.lock().unwrap();
+        record.calls.push(call.name());
+        record.flops += call.flops();
+        if let Call::Map(map) = call {
+            record.programs.push(format!("{:?} {:?}", map.steps, map.reduce));
+        }
+        // SAFETY: the contract is the same.
+        unsafe { HOST.run(call) }
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        Ok(())
+    }
+}
