@@ -26,6 +26,8 @@ pub mod doctor;
 pub mod expr;
 mod fusion;
 mod gate;
+#[cfg(feature = "io")]
+pub mod io;
 mod linalg;
 mod steps;
 mod structure;

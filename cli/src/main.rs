@@ -1,3 +1,43 @@
 //! The `orthant` command.
 
-fn main() {}
+mod args;
+mod commands;
+mod failure;
+mod job;
+mod json;
+mod measure;
+mod report;
+mod spinner;
+mod values;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use args::{Args, Command};
+use clap::{CommandFactory, Parser};
+use failure::Outcome;
+
+fn main() -> ExitCode {
+    dispatch(Args::parse()).map_or_else(failure::Failure::exit, |()| ExitCode::SUCCESS)
+}
+
+fn dispatch(Args { command, common }: Args) -> Outcome<()> {
+    match command {
+        Command::Solve(task) => job::run(&task, &common),
+        Command::Lstsq(task) => job::run(&task, &common),
+        Command::Eigh(task) => job::run(&task, &common),
+        Command::Svd(task) => job::run(&task, &common),
+        Command::Inv(task) => job::run(&task, &common),
+        Command::Det(task) => job::run(&task, &common),
+        Command::Pinv(task) => job::run(&task, &common),
+        Command::Matmul(task) => job::run(&task, &common),
+        Command::Convert(task) => job::run(&task, &common),
+        Command::Info(info) => info.run(&common),
+        Command::Completions { shell } => {
+            // The generator panics if its writer fails, as a closed pipe does.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Args::command(), "orthant", &mut script);
+            Ok(io::stdout().write_all(&script)?)
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! NumPy's `.npy`.
+
+mod convert;
+mod header;
+
+use std::io::{self, Read, SeekFrom, Write};
+
+use bytemuck::{cast_slice, cast_slice_mut};
+pub(super) use header::Header;
+use orthant_core::{Scalar, with_scalar};
+
+use super::ReadOptions;
+use super::fault::Parsed;
+use super::reader::entries;
+use super::source::Seekable;
+use super::writer::Entries;
+use crate::gate::{Dest, Raw, Tensor, host, transfer};
+
+/// The bytes that are read and then rearranged while they are still in the cache.
+const BLOCK: usize = 1 << 20;
+/// The fewest rows in a block, so that its transpose fills whole cache lines.
+const FEWEST_ROWS: usize = 64;
+
+pub(super) fn open(from: &mut Box<dyn Seekable>) -> Parsed<Header> {
+    let len = from.seek(SeekFrom::End(0))?;
+    from.rewind()?;
+    Header::read(from, len)
+}
+
+pub(super) fn read_from_start(
+    header: &Header,
+    from: &mut Box<dyn Seekable>,
+    to: &mut Tensor,
+    options: &ReadOptions,
+) -> Parsed<()> {
+    from.seek(SeekFrom::Start(header.data_start))?;
+    read(header, from, to, options)
+}
+
+/// Reads the data, at whose start `from` stands.
+pub(super) fn read(
+    header: &Header,
+    from: &mut dyn Read,
+    to: &mut Tensor,
+    options: &ReadOptions,
+) -> Parsed<()> {
+    if to.is_empty() {
+        return Ok(());
+    }
+    with_scalar!(to.dtype, T => read_as::<T>(header, from, to, options), unreachable!("not a scalar"))
+}
+
+fn read_as<T: Scalar>(
+    header: &Header,
+    from: &mut dyn Read,
+    to: &mut Tensor,
+    options: &ReadOptions,
+) -> Parsed<()> {
+    let ([items, rows, cols], len) = (to.dims(), to.len());
+    let (mut bytes, mut done) = (Vec::new(), 0);
+    let mut next = |block: &mut [T]| -> Parsed<()> {
+        if header.stores(T::DTYPE) {
+            from.read_exact(cast_slice_mut(block))?;
+        } else {
+            for part in block.chunks_mut(BLOCK / header.size) {
+                bytes.resize(part.len() * header.size, 0);
+                from.read_exact(&mut bytes)?;
+                convert::convert(header, &mut bytes, part)?;
+            }
+        }
+        done += block.len();
+        options.report(done, len);
+        Ok(())
+    };
+    if if header.fortran { items == 1 } else { rows == 1 || cols == 1 } {
+        return entries(to).chunks_mut(16 * BLOCK / size_of::<T>()).try_for_each(next);
+    }
+
+    let to = to.write();
+    let mut rearrange = |to: Dest<'_>, outer: usize, fewest: usize, part: Part| -> Parsed<()> {
+        let inner = to.len() / outer;
+        let step = (BLOCK / size_of::<T>() / inner).max(fewest).min(outer);
+        let mut block = Tensor::temp(host::default(), T::DTYPE, [1, step * inner, 1])?;
+        crate::gate::maps::fill(block.write(), 0.0.into())?;
+        for start in (0..outer).step_by(step) {
+            let to = part(to, start..outer.min(start + step));
+            let block = &mut entries::<T>(&mut block)[..to.len()];
+            next(block)?;
+            let operand = header.operand(block.as_ptr().cast(), T::DTYPE, to.dims());
+            // SAFETY: the operand names exactly the entries of `block`.
+            transfer::copy(unsafe { Raw::new(operand, host::default()) }, to)?;
+        }
+        Ok(())
+    };
+    match items {
+        _ if header.fortran => rearrange(to, cols, 1, |to, cols| to.col_range(cols)),
+        1 => rearrange(to, rows, FEWEST_ROWS, |to, rows| to.row_range(rows)),
+        _ => rearrange(to, items, 1, |to, items| to.item_range(items)),
+    }
+}
+
+/// The part of an array that a range of the file's slowest index names.
+type Part = fn(Dest<'_>, std::ops::Range<usize>) -> Dest<'_>;
+
+/// A matrix is written by columns, as it lies. A batch is written by rows, since in NumPy's other
+/// order its items would interleave.
+pub(super) fn write(to: &mut dyn Write, x: Entries<'_>) -> io::Result<()> {
+    let ([items, rows, cols], dtype) = (x.raw.dims(), x.raw.dtype);
+    let by_columns = x.rank == 2 && !x.raw.t().is_packed();
+    let shape = match x.rank {
+        1 => format!("{rows},"),
+        2 => format!("{rows}, {cols}"),
+        _ => format!("{items}, {rows}, {cols}"),
+    };
+    let order = if cfg!(target_endian = "big") { '>' } else { '<' };
+    let descr = format!("{order}{}{}", if dtype.is_complex() { 'c' } else { 'f' }, dtype.size());
+    let fortran = if by_columns { "True" } else { "False" };
+    let text = format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': ({shape}), }}");
+    // The data starts on a multiple of 64 bytes, after ten bytes, the text and a line break.
+    let width = (text.len() + 11).next_multiple_of(64) - 11;
+    to.write_all(b"\x93NUMPY\x01\x00")?;
+    to.write_all(&(width as u16 + 1).to_le_bytes())?;
+    writeln!(to, "{text:width$}")?;
+
+    let x = if by_columns || x.rank == 1 { x } else { Entries { raw: x.raw.t(), ..x } };
+    with_scalar!(dtype, T => write_data::<T>(to, x), unreachable!("entries are scalars"))
+}
+
+fn write_data<T: Scalar>(to: &mut dyn Write, x: Entries<'_>) -> io::Result<()> {
+    let x = x.typed::<T>();
+    if let Some(entries) = x.as_slice() {
+        return to.write_all(cast_slice(entries));
+    }
+    let (mut entries, mut block) = (x.iter().peekable(), Vec::new());
+    while entries.peek().is_some() {
+        block.clear();
+        block.extend(entries.by_ref().take(BLOCK / size_of::<T>()));
+        to.write_all(cast_slice(&block))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,75 @@
+//! Writing a file so that a failure leaves the old one as it was.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+/// Linux follows no more links than this either.
+const MOST_LINKS: usize = 40;
+
+/// What writes a file's bytes.
+pub(super) type Fill<'a> = &'a dyn Fn(&mut dyn Write) -> io::Result<()>;
+
+/// Has `fill` write a temporary file that then takes the place of `path`. Pipes, devices and open
+/// descriptors cannot be replaced, and are written directly.
+pub(super) fn replace(path: &Path, fill: Fill<'_>) -> io::Result<()> {
+    if path == Path::new("-") || path == Path::new("/dev/stdout") {
+        let mut out = io::stdout().lock();
+        return fill(&mut out).and_then(|()| out.flush());
+    }
+    let old = match fs::metadata(path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+        old => old.ok(),
+    };
+    let target = follow(path)?.filter(|_| old.as_ref().is_none_or(fs::Metadata::is_file));
+    let Some(target) = target else {
+        return fill(&mut OpenOptions::new().append(true).open(path)?);
+    };
+    if old.is_some() {
+        // A rename would also replace a file that its owner has made read-only.
+        OpenOptions::new().write(true).open(&target)?;
+    }
+    let create = |name: &Path| File::create_new(name);
+    let mut temporary =
+        tempfile::Builder::new().prefix(".orthant-").make_in(folder(&target), create)?;
+    if let Some(old) = &old {
+        inherit(temporary.as_file(), old)?;
+    }
+    fill(temporary.as_file_mut())?;
+    if old.is_some() {
+        temporary.as_file().sync_data()?;
+    }
+    temporary.persist(&target)?;
+    Ok(())
+}
+
+fn folder(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Where the links at `path` lead, even if nothing is there yet. `None` for an open descriptor.
+fn follow(path: &Path) -> io::Result<Option<PathBuf>> {
+    let mut path = path.to_path_buf();
+    for _ in 0..MOST_LINKS {
+        let folder = folder(&path).canonicalize()?;
+        if folder.starts_with("/proc") || folder == Path::new("/dev/fd") {
+            return Ok(None);
+        }
+        match fs::read_link(&path) {
+            Ok(target) => path = folder.join(target),
+            Err(_) => break,
+        }
+    }
+    Ok(Some(path))
+}
+
+fn inherit(file: &File, old: &fs::Metadata) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Only the superuser may give a file away; others can at most keep its group.
+        let _ = fchown(file, Some(old.uid()), Some(old.gid()))
+            .or_else(|_| fchown(file, None, Some(old.gid())));
+    }
+    file.set_permissions(old.permissions())
+}
