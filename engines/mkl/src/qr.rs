@@ -4,7 +4,7 @@
 //! call's scalar type.
 
 use orthant_core::call::{ApplyQ, FormQ, Geqrf};
-use orthant_core::{Operand, Region, Result};
+use orthant_core::{Operand, Real, Region, Result};
 
 use crate::ffi::{Layout::ColMajor, Number, Transpose, flag, int, matrix};
 use crate::table::Table;
@@ -21,7 +21,31 @@ pub(crate) unsafe fn geqrf<T: Number>(mkl: &Table, call: &Geqrf) -> Result<()> {
     let ((m, n, a, lda), tau) = (matrix::<T>("geqrf", &call.a)?, call.tau.ptr.cast());
     // SAFETY: the arguments describe the call's operands and the workspace.
     let routine = |work, lwork| unsafe { mkl.geqrf(m, n, a, lda, tau, work, lwork) };
-    with_work("geqrf", call.a.cols, &routine).map(drop)
+    with_work("geqrf", call.a.cols, &routine)?;
+    if T::IS_COMPLEX && call.a.rows <= call.a.cols {
+        // SAFETY: the contracts are the same.
+        unsafe { reflect_last_row::<T>(call) };
+    }
+    Ok(())
+}
+
+/// From about 100 rows on, MKL leaves out the last reflector, of one entry, and so the last
+/// diagonal entry of `R` stays complex.
+unsafe fn reflect_last_row<T: Number>(Geqrf { a, tau }: &Geqrf) {
+    let last = a.rows - 1;
+    let entry = |col: usize| a.address(0, last, col).cast::<T>();
+    // SAFETY: these are entries of the call's outputs.
+    unsafe {
+        let (alpha, tau) = (*entry(last), tau.address(0, last, 0).cast::<T>());
+        if !(*tau).is_zero() || T::from_real(alpha.re()) == alpha {
+            return;
+        }
+        let [re, im] = [alpha.re(), alpha.im()].map(Real::to_f64);
+        let beta = -re.hypot(im).copysign(re);
+        let turn = T::from_parts(re / beta, im / beta);
+        (*tau, *entry(last)) = (T::one() - turn, T::from_f64(beta));
+        (last + 1..a.cols).for_each(|col| *entry(col) *= turn.conj());
+    }
 }
 
 pub(crate) unsafe fn form_q<T: Number>(mkl: &Table, call: &FormQ) -> Result<()> {
