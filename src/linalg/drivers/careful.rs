@@ -3,7 +3,8 @@
 use orthant_core::call::{Distribution, Random, Reduce};
 use orthant_core::{Error, Result, fail};
 
-use super::equilibrate::Scaling;
+use super::equilibrate::{Scaling, is_uneven};
+use super::has_grown;
 use crate::fusion::Tree;
 use crate::gate::{Dest, Raw, Tensor};
 use crate::linalg::intake::{Intake, require_square};
@@ -13,8 +14,6 @@ use crate::linalg::{Faults, lu, qr};
 
 /// The most steps of refinement. One is enough unless the elimination was unstable.
 const MOST_STEPS: usize = 4;
-/// An entry of `U` this large, in a matrix scaled to one, makes LU's verdict doubtful.
-const LARGE_GROWTH: f64 = 4096.0;
 
 /// The solution for `b`, or without it the inverse.
 pub(super) fn solve(faults: &mut Faults, a: Raw<'_>, b: Option<Raw<'_>>) -> Result<Tensor> {
@@ -24,18 +23,41 @@ pub(super) fn solve(faults: &mut Faults, a: Raw<'_>, b: Option<Raw<'_>>) -> Resu
     let dims = b.map_or(Ok(a.dims()), |b| solution_dims(op, a.dims(), b))?;
     let ordinary = Intake::check(faults, "a", a)?.ordinary;
     b.map(|b| Intake::check(faults, "b", b)).transpose()?;
-    let mut x = Tensor::unfilled(a.cx, a.dtype, dims)?;
     if a.is_empty() {
-        return Ok(x);
+        return Tensor::unfilled(a.cx, a.dtype, dims);
     }
 
-    let first = System::new(op, a, ordinary, Scaling::by_largest(a, None)?)?.solve(b, x.write());
-    if let Err(refusal @ (Error::Singular { .. } | Error::IllConditioned { .. })) = first {
-        let second = System::new(op, a, ordinary, Scaling::by_means(a)?)?.solve(b, x.write());
-        second.map_err(|error| if is_refusal(&error) { refusal } else { error })?;
-    } else {
-        first?;
+    // The first scaling serves nearly every matrix. The others are for sparse ones whose columns
+    // differ widely, and with a longer reach they would let entries of the solution underflow.
+    let reach = f64::from(a.dtype.max_exponent() / 2);
+    let scalings: [&dyn Fn() -> Result<Scaling>; 4] = [
+        &|| Scaling::by_largest(a, None),
+        &|| Scaling::by_columns(a),
+        &|| Scaling::by_means(a, reach, false),
+        &|| Scaling::by_means(a, reach, true),
+    ];
+    let mut best: Option<Result<Tensor>> = None;
+    let mut last: Option<Scaling> = None;
+    for scaling in scalings {
+        let scaling = scaling()?;
+        if let Some(last) = &last
+            && !is_uneven(scaling.cols.lazy() - &last.cols)?
+        {
+            continue;
+        }
+        let mut x = Tensor::unfilled(a.cx, a.dtype, dims)?;
+        match System::new(op, a, ordinary, last.insert(scaling))?.solve(b, x.write()) {
+            Ok(Verdict::Solved) => {
+                best = Some(Ok(x));
+                break;
+            }
+            Ok(Verdict::Rough) => best = best.filter(Result::is_ok).or(Some(Ok(x))),
+            Ok(Verdict::Unstable) => best = best.or(Some(Err(fail::no_convergence(op)))),
+            Err(error) if is_refusal(&error) => best = best.or(Some(Err(error))),
+            Err(error) => return Err(error),
+        }
     }
+    let x = best.expect("a scaling was tried")?;
     faults.require_finite(x.lazy())?;
     Ok(x)
 }
@@ -48,26 +70,31 @@ fn is_refusal(error: &Error) -> bool {
 struct System<'a> {
     op: &'static str,
     a: Raw<'a>,
-    scaling: Scaling,
-    /// `S` itself, kept only if products with `a` could leave the range.
+    scaling: &'a Scaling,
+    /// Whether the columns are scaled so differently that a norm could hide errors in `x`.
+    uneven: bool,
+    /// `S` itself, kept only then, or if products with `a` could leave the range.
     scaled: Option<Tensor>,
 }
 
 /// What a factorisation made of the system.
 enum Verdict {
     Solved,
+    /// The residual is small in norm, but not in each entry. Another scaling may do better.
+    Rough,
     /// The residual stays large, so nothing that the factors say can be trusted.
     Unstable,
 }
 
 impl<'a> System<'a> {
-    fn new(op: &'static str, a: Raw<'a>, ordinary: bool, scaling: Scaling) -> Result<Self> {
-        let scaled = (!ordinary).then(|| scaling.matrix(a).temp()).transpose()?;
-        Ok(Self { op, a, scaling, scaled })
+    fn new(op: &'static str, a: Raw<'a>, ordinary: bool, scaling: &'a Scaling) -> Result<Self> {
+        let uneven = is_uneven(scaling.cols.lazy())?;
+        let scaled = (uneven || !ordinary).then(|| scaling.matrix(a).temp()).transpose()?;
+        Ok(Self { op, a, scaling, uneven, scaled })
     }
 
     fn times<'b>(&'b self, y: Raw<'b>) -> Tree<'b> {
-        let Scaling { rows, cols } = &self.scaling;
+        let Scaling { rows, cols } = self.scaling;
         match &self.scaled {
             Some(scaled) => scaled.lazy() * y,
             None => (self.a.lazy() * y.lazy().ldexp(cols.lazy().broadcast_cols()))
@@ -75,13 +102,13 @@ impl<'a> System<'a> {
         }
     }
 
-    fn solve(&self, b: Option<Raw<'_>>, x: Dest<'_>) -> Result<()> {
+    fn solve(&self, b: Option<Raw<'_>>, x: Dest<'_>) -> Result<Verdict> {
         let faults = &mut Faults::single(self.op);
         let scaled = self.scaling.matrix(self.a).temp()?;
         let norm = scaled.lazy().norm_1().temp()?;
         match lu::Factors::in_place(faults, scaled) {
             Ok(lu) => match self.solve_with(&lu, &norm, b, x) {
-                Ok(Verdict::Solved) => return Ok(()),
+                Ok(verdict @ (Verdict::Solved | Verdict::Rough)) => return Ok(verdict),
                 Err(error) if !is_refusal(&error) || !has_grown(&lu)? => return Err(error),
                 _ => {}
             },
@@ -89,10 +116,7 @@ impl<'a> System<'a> {
             Err(error) => return Err(error),
         }
         let qr = qr::Factors::in_place(faults, self.scaling.matrix(self.a).temp()?)?;
-        match self.solve_with(&qr, &norm, b, x)? {
-            Verdict::Solved => Ok(()),
-            Verdict::Unstable => Err(fail::no_convergence(self.op)),
-        }
+        self.solve_with(&qr, &norm, b, x)
     }
 
     fn solve_with(
@@ -104,7 +128,7 @@ impl<'a> System<'a> {
     ) -> Result<Verdict> {
         let state = factors.state();
         state.require_regular(&mut Faults::single(self.op), 1)?;
-        let Scaling { rows, cols } = &self.scaling;
+        let Scaling { rows, cols } = self.scaling;
         let Some(b) = b else {
             solver::invert(factors, x)?;
             self.require_conditioned(norm, x.lazy().norm_1())?;
@@ -151,6 +175,15 @@ impl<'a> System<'a> {
             / self.a.dtype.epsilon())
     }
 
+    /// The largest `|r| / (|S|·|y| + |b|)` of any entry, in units of ε, which no scaling changes. It
+    /// is zero if the columns are scaled evenly, as the normwise error then says enough.
+    fn entrywise_error(&self, residual: Raw<'_>, y: Raw<'_>, rhs: Raw<'_>) -> Result<f64> {
+        let Some(scaled) = self.scaled.as_ref().filter(|_| self.uneven) else { return Ok(0.0) };
+        let bound = scaled.lazy().abs() * y.lazy().abs() + rhs.lazy().abs();
+        let errors = residual.lazy().eq(0.0).select(0.0, residual.lazy().abs().over_each(bound));
+        Ok(errors.largest().read_f64()? / self.a.dtype.epsilon())
+    }
+
     fn refine(
         &self,
         factors: &dyn Solver,
@@ -159,21 +192,28 @@ impl<'a> System<'a> {
         y: Dest<'_>,
     ) -> Result<Verdict> {
         let (small, acceptable) = self.tolerances();
-        let mut last = f64::INFINITY;
+        let mut last = [f64::INFINITY; 2];
         for step in 0..=MOST_STEPS {
             let mut residual = (rhs.lazy() - self.times(y.read())).temp()?;
-            let error =
-                self.backward_error(norm, residual.read(), y.lazy().abs().per_col(Reduce::Sum))?;
-            let improving = error < last / 2.0;
-            last = error;
-            if error <= small || !improving || step == MOST_STEPS {
+            let errors = [
+                self.backward_error(norm, residual.read(), y.lazy().abs().per_col(Reduce::Sum))?,
+                self.entrywise_error(residual.read(), y.read(), rhs)?,
+            ];
+            let improving =
+                errors.iter().zip(last).any(|(&now, last)| now > small && now < last / 2.0);
+            last = errors;
+            if !improving || step == MOST_STEPS {
                 break;
             }
             let correction = residual.write();
             solver::apply(factors, false, correction.read(), correction)?;
             (y.lazy() + correction).store(y)?;
         }
-        Ok(if last <= acceptable { Verdict::Solved } else { Verdict::Unstable })
+        Ok(match last.map(|error| error <= acceptable) {
+            [true, true] => Verdict::Solved,
+            [true, false] => Verdict::Rough,
+            [false, _] => Verdict::Unstable,
+        })
     }
 
     /// Tests `S·inverse = I` on two random vectors, which costs O(n²).
@@ -191,8 +231,4 @@ impl<'a> System<'a> {
         let error = self.backward_error(norm, residual.read(), size)?;
         Ok(if error <= self.tolerances().1 { Verdict::Solved } else { Verdict::Unstable })
     }
-}
-
-fn has_grown(lu: &lu::Factors) -> Result<bool> {
-    lu.unscaled_u().abs().gt(LARGE_GROWTH).any()
 }

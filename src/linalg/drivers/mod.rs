@@ -4,13 +4,14 @@ mod careful;
 mod equilibrate;
 mod light;
 
-use equilibrate::Scaling;
-use orthant_core::{Result, Scalar};
+use equilibrate::{Scaling, is_uneven};
+use orthant_core::{Error, Result, Scalar};
 
 use super::faults::{Each, each};
-use super::intake::{Intake, Reading, require_square};
-use super::solver::{Determinant, condition, determinant, right_hand_side};
-use super::{Faults, lu, strict};
+use super::intake::{Intake, require_square};
+use super::scaling::{exponents, unit_shifts};
+use super::solver::{Determinant, Solver, condition, determinant, right_hand_side};
+use super::{Faults, lu, qr, strict};
 use crate::gate::{Raw, Tensor};
 use crate::kind::{Kind, Matrices, Single, Three, Two};
 use crate::{Array, Batch, Device, Matrix, Ref, Vector};
@@ -56,7 +57,7 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
 /// results that are not finite and a pivot that is at most `n·ε` of its row's largest entry, but
 /// neither estimate the condition nor refine.
 ///
-/// The plain forms give [`Error::BatchItem`](crate::Error::BatchItem) with the first item that fails.
+/// The plain forms give [`Error::BatchItem`] with the first item that fails.
 impl<T: Scalar, D: Device> Ref<T, D, Three> {
     /// The `x` of `A·x = b` for each item. All share a vector or a matrix `b`.
     ///
@@ -105,8 +106,8 @@ impl<T: Scalar, D: Device> Ref<T, D, Three> {
     }
 }
 
-/// These go through [`lu`](Self::lu) and give its errors, and [`Error::Shape`](crate::Error::Shape)
-/// unless the matrix is square.
+/// These go through [`lu`](Self::lu), or through QR for a single matrix whose elimination is
+/// unstable. They give the errors of those, and [`Error::Shape`] unless the matrix is square.
 impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     /// The determinant, which overflows or underflows only if its value does.
     ///
@@ -139,20 +140,50 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     pub fn rcond(&self) -> Result<K::PerItem<T::Real, D>> {
         strict::<K, _>("rcond", |faults| {
             require_square(faults.op, self.raw())?;
-            K::per_item(condition::rcond(&lu::Factors::new(faults, self.raw())?, faults)?)
+            let factors = stable_factors(faults, &|| Tensor::temp_copy_of(self.raw()))?;
+            K::per_item(condition::rcond(&*factors, faults)?)
         })
     }
 }
 
+/// An entry of `U` this many times the largest of its matrix makes the factors doubtful.
+const LARGE_GROWTH: f64 = 4096.0;
+/// Keeps the sum of a few shifts an integer that `f32` holds.
+const LONGEST_SHIFT: f64 = 1e5;
+
+fn has_grown(lu: &lu::Factors) -> Result<bool> {
+    let u = lu.unscaled_u().abs();
+    let exponent = lu.state().factored("lu")?.exponent(u.dtype()).broadcast();
+    u.ldexp(-exponent).gt(LARGE_GROWTH).any()
+}
+
+/// LU of the matrix that `copy` makes, or QR for a single one whose elimination is unstable.
+fn stable_factors(
+    faults: &mut Faults,
+    copy: &dyn Fn() -> Result<Tensor>,
+) -> Result<Box<dyn Solver>> {
+    let a = copy()?;
+    let can_grow = a.items == 1 && a.rows as f64 > LARGE_GROWTH.log2();
+    match lu::Factors::in_place(faults, a) {
+        Ok(lu) if !can_grow || !has_grown(&lu)? => return Ok(Box::new(lu)),
+        Ok(_) | Err(Error::Overflow { .. }) => {}
+        Err(error) => return Err(error),
+    }
+    Ok(Box::new(qr::Factors::in_place(faults, copy()?)?))
+}
+
 fn determinant_of(faults: &mut Faults, a: Raw<'_>) -> Result<Determinant> {
     require_square(faults.op, a)?;
-    let mut copy = Tensor::temp(a.cx, a.dtype, a.dims())?;
-    if Intake::new(faults, "a", a, Reading::General, Some(copy.write()))?.ordinary {
-        return determinant(&lu::Factors::in_place(faults, copy)?, faults);
-    }
-    // Rows of very different sizes would make multipliers underflow.
-    let scaling = Scaling::by_largest(copy.read(), None)?;
-    let scaled = copy.write();
-    scaling.matrix(scaled.read()).store(scaled)?;
-    determinant(&lu::Factors::in_place(faults, copy)?, faults)?.shifted(-scaling.total())
+    let ordinary = Intake::check(faults, "a", a)?.ordinary;
+    let single = a.items == 1 && !a.is_empty() && faults.is_empty();
+    // Rows of very different sizes mislead the pivoting, and make multipliers underflow.
+    let scaling = if single && is_uneven(unit_shifts(exponents(a.t().lazy()))?.lazy())? {
+        Scaling::by_means(a, LONGEST_SHIFT, false)?
+    } else if ordinary {
+        return determinant(&*stable_factors(faults, &|| Tensor::temp_copy_of(a))?, faults);
+    } else {
+        Scaling::by_largest(a, None)?
+    };
+    let factors = stable_factors(faults, &|| scaling.matrix(a).temp())?;
+    determinant(&*factors, faults)?.shifted(-scaling.total())
 }
