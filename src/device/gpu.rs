@@ -18,19 +18,29 @@ use crate::gate::{Handle, Options};
 /// # Ok::<(), Error>(())
 /// ```
 ///
-/// Host and GPU operands do not mix:
+/// Operands on one kind of device work together:
+///
+/// ```
+/// # use orthant::prelude::*;
+/// fn combine(a: &Matrix<f64, Gpu>, gpu: &Matrix<f64, Gpu>) {
+///     let _ = a + gpu;
+///     let _ = a.solve(gpu);
+/// }
+/// ```
+///
+/// The same lines do not compile if `a` is on the host:
 ///
 /// ```compile_fail,E0277
 /// # use orthant::prelude::*;
-/// # fn mix(host: &Matrix<f64, Cpu>, gpu: &Matrix<f64, Gpu>) {
-/// let _ = host + gpu;
+/// # fn combine(a: &Matrix<f64, Cpu>, gpu: &Matrix<f64, Gpu>) {
+/// let _ = a + gpu;
 /// # }
 /// ```
 ///
 /// ```compile_fail,E0308
 /// # use orthant::prelude::*;
-/// # fn mix(host: &Matrix<f64, Cpu>, gpu: &Matrix<f64, Gpu>) {
-/// let _ = host.solve(gpu);
+/// # fn combine(a: &Matrix<f64, Cpu>, gpu: &Matrix<f64, Gpu>) {
+/// let _ = a.solve(gpu);
 /// # }
 /// ```
 #[derive(Clone, Debug)]

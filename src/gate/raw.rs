@@ -97,7 +97,8 @@ impl<'a, M: Copy> Raw<'a, M> {
 
     /// Every `step`th row, from the first.
     pub(crate) fn rows_stepped(self, step: usize) -> Self {
-        let row_stride = self.row_stride.wrapping_mul(step as isize);
+        // A step past the last row is never taken, and its stride could overflow.
+        let row_stride = self.row_stride * step.min(self.rows.max(1)) as isize;
         self.part(Operand { rows: self.rows.div_ceil(step), row_stride, ..self.operand })
     }
 

@@ -10,13 +10,17 @@ mod layouts;
 mod samples;
 mod support;
 
+mod arrays;
 mod dense;
+mod devices;
 mod programs;
 mod tour;
 
 fn main() -> std::process::ExitCode {
     let mut suite = harness::Suite::new();
+    arrays::register(&mut suite);
     dense::register(&mut suite);
+    devices::register(&mut suite);
     programs::register(&mut suite);
     tour::register(&mut suite);
     suite.run()

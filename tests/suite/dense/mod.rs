@@ -13,6 +13,8 @@ mod refusals;
 mod solve;
 mod svd;
 
+pub use refusals::outcomes;
+
 pub fn register(suite: &mut crate::harness::Suite) {
     agreement::register(suite);
     cholesky::register(suite);

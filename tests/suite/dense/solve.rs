@@ -18,6 +18,7 @@ pub fn register(suite: &mut Suite) {
         a_matrix_is_refused_only_when_no_digit_is_left,
         a_solution_out_of_range_is_an_error,
         determinants_leave_the_range_only_if_their_value_does,
+        determinants_see_through_bad_scaling,
         rcond_follows_the_spectrum,
     );
 }
@@ -168,6 +169,21 @@ fn determinants_leave_the_range_only_if_their_value_does<T: Scalar, D: Device>(
         assert_eq!(widen(a.slice(..n / 2, ..n / 2).det()?).re, f64::INFINITY);
         assert_eq!(widen(a.slice(n / 2.., n / 2..).det()?), C::ZERO);
     }
+    Ok(())
+}
+
+fn determinants_see_through_bad_scaling<T: Scalar, D: Device>(device: &D) -> Result<()> {
+    // The first entry is the largest of its column, yet negligible in its row.
+    let large = 64.0 / eps::<T>();
+    let a = Mat::of(&[[2.0, large, large], [1.0, 1.0, 2.0], [1.0, 3.0, 5.0]]);
+    Judge::new::<T>(3, &"one large row").number(
+        "det",
+        put::<T, D>(device, &a)?.det()?,
+        -2.0 - large,
+    );
+    // Unscaled, the last pivot is 10⁻³⁹⁵.
+    let a = Mat::from_fn(80, 80, |i, j| if i == j + 1 { 1e5 } else { f64::from(i == j) }.into());
+    Judge::new::<T>(80, &"bidiagonal").number("det", put::<T, D>(device, &a)?.det()?, 1.0);
     Ok(())
 }
 
