@@ -4,9 +4,10 @@ use orthant_core::call::Reduce;
 use orthant_core::{Dtype, Element, Operand, Region, Result, fail};
 
 use super::lower::{lower, stray_target};
+use super::product::view;
 use super::value::Aliasing;
 use super::{Tree, describe};
-use crate::gate::{Context, Dest, Tensor, transfer};
+use crate::gate::{Context, Dest, Raw, Tensor, transfer};
 
 type Allocate = fn(&Context, Dtype, [usize; 3]) -> Result<Tensor>;
 
@@ -30,6 +31,13 @@ impl Tree<'_> {
     /// The value, as a temporary.
     pub(crate) fn temp(self) -> Result<Tensor> {
         self.eval_with(Tensor::temp)
+    }
+
+    /// Shows `look` the value, which is computed only if it is not an array already.
+    pub(crate) fn with_value<R>(self, look: impl FnOnce(Raw<'_>) -> Result<R>) -> Result<R> {
+        let cx = self.device()?;
+        let mut value = lower(cx, &self.nodes, None)?;
+        look(view(cx, value.compute(cx)?))
     }
 
     fn eval_with(self, allocate: Allocate) -> Result<Tensor> {

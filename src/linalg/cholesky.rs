@@ -8,7 +8,7 @@ use orthant_core::{Dtype, Region, Result, Scalar, Uplo, c64, fail};
 
 use super::faults::{Each, each};
 use super::intake::{Intake, Reading, ordinary_limit};
-use super::solver::triangle::{first_code, invert_lower};
+use super::solver::triangle::invert_lower;
 use super::solver::{Determinant, Factored, Prepared, Solver, State};
 use super::{Faults, Solve, strict};
 use crate::dense::Marks;
@@ -46,11 +46,7 @@ impl Factors {
             let shifts = if intake.ordinary { None } else { balance(a)? };
             let mut info = Tensor::temp(a.cx, Dtype::Index, [a.items, 1, 1])?;
             a.cx.run(Potrf { a: *a, info: *info.write() })?;
-            let broken = || !a.diagonal().lazy().is_finite();
-            if (info.lazy().broadcast().ne(0.0) | broken()).any()? {
-                let codes = info.lazy().ne(0.0).select(&info, first_code(broken()));
-                faults.flag(codes, |op, code| fail::not_positive_definite(op, code - 1))?;
-            }
+            faults.flag(info.lazy(), |op, code| fail::not_positive_definite(op, code - 1))?;
             if let Some(shifts) = shifts {
                 a.lazy().ldexp(-shifts.lazy().broadcast_cols()).store_region(a, Region::Lower)?;
             }

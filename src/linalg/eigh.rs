@@ -1,10 +1,12 @@
 //! The Hermitian eigenproblem.
 
+use orthant_core::call::{Reduce, Sort};
 use orthant_core::{Dtype, Result, Scalar, call, fail};
 
 use super::faults::{Each, each};
 use super::intake::{Intake, Reading};
 use super::{Faults, phase, strict};
+use crate::fusion::Tree;
 use crate::gate::{Dest, Raw, Tensor};
 use crate::kind::{Matrices, Three, Two};
 use crate::{Array, Cpu, Device, Ref};
@@ -33,10 +35,47 @@ pub(super) fn restore(
     Ok(())
 }
 
+fn on_engine(a: Dest<'_>, values: Dest<'_>, vectors: bool) -> Result<Tensor> {
+    let mut info = Tensor::temp(a.cx, Dtype::Index, [a.items, 1, 1])?;
+    a.cx.run(call::Eigh { a: *a, values: *values, vectors, info: *info.write() })?;
+    Ok(info)
+}
+
+/// The second method. cuSOLVER can fail on a strongly graded matrix, which a shift makes flat.
+fn shifted(a: Dest<'_>, values: Dest<'_>, vectors: bool) -> Result<Tensor> {
+    let shift = a.lazy().per_item(Reduce::Norm).times(2.0).temp()?;
+    (a.diagonal().lazy() + shift.lazy().broadcast().cast(a.dtype)).store(a.diagonal())?;
+    let info = on_engine(a, values, vectors)?;
+    (values.lazy() - shift.lazy().broadcast()).store(values)?;
+    Ok(info)
+}
+
+fn has_failed<'a>(info: &'a Tensor, values: Raw<'a>) -> Tree<'a> {
+    info.lazy().broadcast().ne(0.0) | !values.lazy().is_finite()
+}
+
+/// True for a value below the one before it, as cuSOLVER leaves some in a cluster.
+fn is_misplaced(values: Raw<'_>) -> Tree<'_> {
+    values.lazy().lt(values.lazy().take_rows((Tree::rows(values.rows) - 1.0).max(0.0)))
+}
+
+/// Sorts the values, and with them the columns of each matrix of `vectors`.
+pub(super) fn sort<'a>(
+    values: Dest<'_>,
+    descending: bool,
+    vectors: impl IntoIterator<Item = Dest<'a>>,
+) -> Result<()> {
+    let mut order = Tensor::temp(values.cx, Dtype::Index, values.dims())?;
+    values.cx.run(Sort { keys: *values, descending, order: *order.write() })?;
+    values.lazy().take_rows(&order).store(values)?;
+    vectors.into_iter().try_for_each(|v| v.lazy().take_cols(&order).store(v))
+}
+
 /// Records the items for which the engine has no result, whatever its status says.
 pub(super) fn require_converged(faults: &mut Faults, info: &Tensor, values: Raw<'_>) -> Result<()> {
-    let failed = info.lazy().broadcast().ne(0.0) | !values.lazy().is_finite();
-    faults.flag(failed.cast(Dtype::Index).largest(), |op, _| fail::no_convergence(op))
+    faults.flag(has_failed(info, values).cast(Dtype::Index).largest(), |op, _| {
+        fail::no_convergence(op)
+    })
 }
 
 /// The values, and the vectors if they are wanted.
@@ -54,9 +93,15 @@ pub(crate) fn decompose(
     let intake = Intake::new(faults, "a", from, reading, Some(a))?;
     if !a.is_empty() {
         let exponents = normalize(&intake, a)?;
-        let mut info = Tensor::temp(cx, Dtype::Index, [items, 1, 1])?;
-        cx.run(call::Eigh { a: *a, values: *values, vectors, info: *info.write() })?;
-        require_converged(faults, &info, values.read())?;
+        let mut info = on_engine(a, values, vectors)?;
+        if (has_failed(&info, values.read()) | is_misplaced(values.read())).any()? {
+            if has_failed(&info, values.read()).any()? {
+                normalize(&Intake::new(faults, "a", from, reading, Some(a))?, a)?;
+                info = shifted(a, values, vectors)?;
+            }
+            require_converged(faults, &info, values.read())?;
+            sort(values, false, vectors.then_some(a))?;
+        }
         restore(faults, values, exponents.as_ref())?;
         faults.poison(values)?;
         if vectors {

@@ -90,11 +90,10 @@ impl Faults {
 
 /// The items whose index in `codes` is not zero, with that index.
 pub(crate) fn nonzero(codes: Tree<'_>) -> Result<Vec<(usize, usize)>> {
-    let codes = codes.temp()?;
-    if codes.items != 1 && !codes.lazy().ne(0.0).any()? {
-        return Ok(Vec::new());
-    }
-    let codes: Vec<usize> = transfer::read_all(codes.read())?;
+    let codes: Vec<usize> = codes.with_value(|codes| {
+        let clean = codes.items != 1 && !codes.lazy().ne(0.0).any()?;
+        if clean { Ok(Vec::new()) } else { transfer::read_all(codes) }
+    })?;
     Ok(codes.into_iter().enumerate().filter(|&(_, code)| code != 0).collect())
 }
 

@@ -45,7 +45,7 @@ template <class R> INLINE R Atanh(R x) { return atanh(x); }
 template <class R> INLINE R Cbrt(R x) { return cbrt(x); }
 template <class R> INLINE R InvCbrt(R x) { return rcbrt(x); }
 template <class R> INLINE R Pow2o3(R x) { return Square(cbrt(x)); }
-template <class R> INLINE R Pow3o2(R x) { return sqrt(x) * fabs(x); }
+template <class R> INLINE R Pow3o2(R x) { return sqrt(x) * x; }
 template <class R> INLINE R Erf(R x) { return erf(x); }
 template <class R> INLINE R Erfc(R x) { return erfc(x); }
 template <class R> INLINE R ErfInv(R x) { return erfinv(x); }
