@@ -14,6 +14,8 @@ mod arrays;
 mod dense;
 mod devices;
 mod programs;
+#[cfg(feature = "io")]
+mod real_data;
 mod tour;
 
 fn main() -> std::process::ExitCode {
@@ -22,6 +24,8 @@ fn main() -> std::process::ExitCode {
     dense::register(&mut suite);
     devices::register(&mut suite);
     programs::register(&mut suite);
+    #[cfg(feature = "io")]
+    real_data::register(&mut suite);
     tour::register(&mut suite);
     suite.run()
 }
