@@ -35,10 +35,15 @@ COPY --chown=orthant:orthant . .
 CMD ["bash"]
 
 # The driver comes from the host: `docker run --gpus all`.
-FROM cpu AS cuda
+FROM tools AS cuda-tools
 # For a driver older than 580: "nvidia-cublas-cu12 nvidia-cusolver-cu12 nvidia-cuda-nvrtc-cu12".
 ARG CUDA="nvidia-cublas==13.0.* nvidia-cusolver==12.0.* nvidia-cusparse==12.6.* nvidia-nvjitlink==13.0.* nvidia-cuda-nvrtc==13.0.*"
 USER root
 RUN pip install --no-cache-dir --break-system-packages ${CUDA}
 USER orthant
 ENV NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility
+
+FROM cuda-tools AS cuda
+COPY --from=build /tmp/orthant /usr/local/bin/
+COPY --chown=orthant:orthant . .
+CMD ["bash"]
