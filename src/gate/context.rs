@@ -37,6 +37,7 @@ impl Context {
         &*self.engine
     }
 
+    #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
     pub(crate) fn concrete<E: Engine>(&self) -> Option<&E> {
         self.concrete.downcast_ref()
     }
