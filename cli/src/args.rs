@@ -41,6 +41,8 @@ pub enum Command {
     Matmul(commands::Matmul),
     Convert(commands::Convert),
     Info(commands::Info),
+    Doctor(crate::doctor::Doctor),
+    Bench(crate::bench::Bench),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(orthant completions bash)")]
     Completions {

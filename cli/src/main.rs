@@ -1,7 +1,9 @@
 //! The `orthant` command.
 
 mod args;
+mod bench;
 mod commands;
+mod doctor;
 mod failure;
 mod job;
 mod json;
@@ -33,6 +35,8 @@ fn dispatch(Args { command, common }: Args) -> Outcome<()> {
         Command::Matmul(task) => job::run(&task, &common),
         Command::Convert(task) => job::run(&task, &common),
         Command::Info(info) => info.run(&common),
+        Command::Doctor(doctor) => doctor.run(&common),
+        Command::Bench(bench) => bench.run(&common),
         Command::Completions { shell } => {
             // The generator panics if its writer fails, as a closed pipe does.
             let mut script = Vec::new();
