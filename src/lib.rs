@@ -37,12 +37,16 @@ pub use dense::{
     MatrixView, MatrixViewMut, Ref, Vector, VectorRef, VectorView, VectorViewMut, View, ViewMut,
     kind,
 };
+#[cfg(feature = "cudarc")]
+pub use device::Borrowed;
 pub use device::{AnyDevice, Cpu, CpuBuilder, Device, Gpu, GpuBuilder};
 #[doc(no_inline)]
 pub use expr::{Expr, IntoExpr};
 pub use gate::Transfers;
 pub use linalg::{Cholesky, Each, Eigh, Lstsq, LstsqOptions, Lu, Qr, Solve, Svd};
 pub use orthant_core::{Element, EngineInfo, Error, Real, Result, Scalar, Uplo, c32, c64};
+#[cfg(feature = "cudarc")]
+pub use orthant_cuda::cudarc;
 pub use steps::{hstack, stack, vstack};
 pub use structure::{Hermitian, Triangular};
 

@@ -11,7 +11,7 @@ use crate::fusion::describe;
 use crate::gate::{Dest, Raw, checked_bytes, host};
 use crate::{Cpu, Device, device};
 
-pub(super) fn check_len<T: Element>(op: &'static str, len: usize, dims: [usize; 3]) -> Result<()> {
+pub(crate) fn check_len<T: Element>(op: &'static str, len: usize, dims: [usize; 3]) -> Result<()> {
     let wanted = checked_bytes(T::DTYPE, dims)? / size_of::<T>();
     if len == wanted {
         return Ok(());

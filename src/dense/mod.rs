@@ -10,6 +10,8 @@ mod print;
 mod slicing;
 mod storage;
 
+#[cfg(feature = "cudarc")]
+pub(crate) use borrow::check_len;
 pub use create::Create;
 use kind::{One, Three, Two};
 pub(crate) use storage::Marks;

@@ -19,6 +19,6 @@ pub(super) fn new_stream(cx: &Context) -> Result<Handle> {
     Ok(Handle::new(engine(cx)?.new_stream()?, cx.options().clone()))
 }
 
-fn engine(cx: &Context) -> Result<&Cuda> {
+pub(super) fn engine(cx: &Context) -> Result<&Cuda> {
     cx.concrete().ok_or_else(|| fail::unsupported("new_stream", cx.name()))
 }

@@ -6,12 +6,16 @@ mod cpu;
 #[cfg_attr(not(feature = "cuda"), path = "no_cuda.rs")]
 mod cuda;
 mod gpu;
+#[cfg(feature = "cudarc")]
+mod interop;
 
 use std::fmt::Debug;
 
 pub use any::AnyDevice;
 pub use cpu::{Cpu, CpuBuilder};
 pub use gpu::{Gpu, GpuBuilder};
+#[cfg(feature = "cudarc")]
+pub use interop::Borrowed;
 use orthant_core::{EngineInfo, Result};
 
 use crate::gate::{Context, Handle, Transfers};

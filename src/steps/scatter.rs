@@ -9,6 +9,10 @@ use crate::gate::{Dest, Raw, Tensor, maps, operation};
 use crate::kind::{Kind, Matrices, One};
 use crate::{Device, Ref};
 
+/// Up to this many pairs, a GPU counts by comparing each index with each number. At about 10¹²
+/// comparisons a second, more would take longer than the two launches that a scatter adds.
+const MOST_COMPARED: usize = 1 << 23;
+
 type IndicesRef<D> = Ref<usize, D, One>;
 
 impl<T: Element, D: Device, K: Kind> Ref<T, D, K> {
@@ -128,6 +132,10 @@ pub(crate) fn counts(op: &'static str, indices: Tree<'_>, len: usize) -> Result<
 
 fn count(op: &'static str, indices: Tree<'_>, counts: Dest<'_>) -> Result<()> {
     indices.with_indices(op, counts.cx, counts.rows, |indices| {
+        if !counts.cx.is_host() && indices.rows.saturating_mul(counts.rows) <= MOST_COMPARED {
+            let equal = indices.lazy().broadcast_cols().eq(Tree::cols(counts.rows));
+            return equal.cast(Dtype::Index).per_col(Reduce::Sum).assign(op, counts);
+        }
         let one = Tree::constant(1.0.into(), Dtype::Index).on(counts.cx).temp()?;
         maps::fill(counts, 0.0.into())?;
         if indices.is_empty() {

@@ -6,7 +6,8 @@ use std::fmt::{self, Debug};
 use std::sync::{Arc, Mutex};
 
 use cudarc::driver::sys::CUstream;
-use orthant_core::{Buffer, Call, Dtype, Engine, EngineInfo, Fill, Memory, Result};
+use cudarc::driver::{CudaContext, CudaStream};
+use orthant_core::{Buffer, Call, Dtype, Engine, EngineInfo, Fill, Memory, Result, fail};
 
 use crate::card::Card;
 use crate::job::Job;
@@ -69,7 +70,7 @@ impl Cuda {
     /// that is not of the card's primary context.
     ///
     /// # Safety
-    /// `stream` is valid until the engine is dropped.
+    /// `stream` is valid until the engine and any [`cudarc_stream`](Self::cudarc_stream) are dropped.
     pub unsafe fn on_stream(ordinal: usize, stream: CUstream) -> Result<Arc<Self>> {
         let default = Self::open(ordinal)?;
         if stream == default.stream.raw {
@@ -77,6 +78,37 @@ impl Cuda {
         }
         // SAFETY: the caller vouches for the stream.
         unsafe { Stream::borrowed(default.stream.card, stream) }.map(Self::around)
+    }
+
+    /// An engine on a stream of cudarc's, which it keeps alive.
+    ///
+    /// # Errors
+    /// As for [`on_stream`](Self::on_stream).
+    pub fn on_cudarc(stream: &Arc<CudaStream>) -> Result<Arc<Self>> {
+        // The null stream does not tell the driver which context is meant.
+        if !stream.context().is_primary() {
+            let detail = "the stream is not of its card's primary context";
+            return Err(fail::invalid_argument("from_cudarc", detail));
+        }
+        // SAFETY: the engine holds the stream from the next line on.
+        let engine = unsafe { Self::on_stream(stream.context().ordinal(), stream.cu_stream()) }?;
+        engine.stream.shared.get_or_init(|| stream.clone());
+        Ok(engine)
+    }
+
+    /// The stream on which all work is queued, in cudarc's form. It may outlive the engine.
+    ///
+    /// # Errors
+    /// Those of the driver.
+    pub fn cudarc_stream(&self) -> Result<&Arc<CudaStream>> {
+        let Stream { card, raw, shared, .. } = &self.stream;
+        if let Some(stream) = shared.get() {
+            return Ok(stream);
+        }
+        let context = CudaContext::new(card.ordinal)
+            .map_err(|error| fail::vendor(&card.name, "CudaContext::new", format!("{error:?}")))?;
+        // SAFETY: the stream is of the primary context, and is not destroyed while the wrapper lives.
+        Ok(shared.get_or_init(|| unsafe { context.wrap_borrowed_stream(*raw) }))
     }
 
     fn around(stream: Stream) -> Arc<Self> {

@@ -1,8 +1,9 @@
 //! One stream, with the handles and scratch memory that belong to it.
 
 use std::ptr::null_mut;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, OnceLock};
 
+use cudarc::driver::CudaStream;
 use cudarc::driver::sys::CUstream;
 use orthant_core::{Result, fail};
 
@@ -19,6 +20,8 @@ pub(crate) struct Stream {
     pub(crate) card: &'static Card,
     pub(crate) raw: CUstream,
     owned: bool,
+    /// The same stream in cudarc's form, if the user gave it or has asked for it.
+    pub(crate) shared: OnceLock<Arc<CudaStream>>,
     pub(crate) handles: Handles,
     /// The blocks of scratch memory that no call holds.
     pub(crate) arenas: Mutex<Vec<*mut u8>>,
@@ -35,7 +38,7 @@ impl Stream {
         let (_bound, mut raw) = (card.bind()?, null_mut());
         // SAFETY: the pointer is to a local.
         card.check(unsafe { card.driver.create_stream(&mut raw, 0) })?;
-        Ok(Self { card, raw, owned: true, handles: Handles::default(), arenas: Mutex::default() })
+        Ok(Self::around(card, raw, true))
     }
 
     /// # Safety
@@ -51,7 +54,12 @@ impl Stream {
         if context != card.context {
             return refuse(&format!("the stream is not of the primary context of {}", card.name));
         }
-        Ok(Self { card, raw, owned: false, handles: Handles::default(), arenas: Mutex::default() })
+        Ok(Self::around(card, raw, false))
+    }
+
+    fn around(card: &'static Card, raw: CUstream, owned: bool) -> Self {
+        let (shared, handles, arenas) = Default::default();
+        Self { card, raw, owned, shared, handles, arenas }
     }
 
     /// Waits for all queued work. The context must be bound.
@@ -72,7 +80,9 @@ impl Drop for Stream {
         unsafe {
             self.handles.destroy(self.card);
             lock(&self.arenas).drain(..).for_each(|arena| self.card.free(arena, self.raw));
-            if self.owned {
+            // A stream that the user still holds must stay.
+            let unshared = |shared| Arc::into_inner(shared).is_some();
+            if self.owned && self.shared.take().is_none_or(unshared) {
                 let _ = self.card.driver.destroy_stream(self.raw);
             }
         }

@@ -147,7 +147,7 @@ fn the_loops_make_few_calls_and_waits(_: &AnyDevice) -> Result<()> {
     let points = kmeans::blobs::<f32, _>(&device, 100, 64, 5)?;
     let rounds = |count| recorder.of(|| kmeans::kmeans(&points, &points.slice(..5, ..), count));
     let (one, two) = (rounds(1)?, rounds(2)?);
-    assert!(two.calls.len() - one.calls.len() <= 9, "{:?}", two.calls);
+    assert!(two.calls.len() - one.calls.len() <= 7, "{:?}", two.calls);
     assert_eq!(two.downloads, one.downloads);
 
     let (model, z) = (kalman::tracking::<f64, _>(&device)?, device.zero_batch(100, 2, 1)?);

@@ -5,6 +5,7 @@ mod batch_faults;
 mod batches;
 mod examples;
 mod functions;
+mod interop;
 mod loops;
 mod lowering;
 mod random;
@@ -24,6 +25,7 @@ pub fn register(suite: &mut Suite) {
     batches::register(suite);
     examples::register(suite);
     functions::register(suite);
+    interop::register(suite);
     loops::register(suite);
     lowering::register(suite);
     random::register(suite);

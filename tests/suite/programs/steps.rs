@@ -20,7 +20,9 @@ pub fn register(suite: &mut Suite) {
 }
 
 fn rows_are_taken_put_and_added<T: Scalar, D: Device>(device: &D) -> Result<()> {
-    for (count, len, cols) in [(0, 2, 3), (7, 4, 1), (3000, 37, 70), (70_000, 5, 2)] {
+    for (count, len, cols) in
+        [(0, 2, 3), (7, 4, 1), (3000, 37, 70), (70_000, 5, 2), (9000, 1000, 1)]
+    {
         let mut random = random::<T>(1);
         let at: Vec<_> = (0..count).map(|_| random.below(len - 1)).collect();
         let (table0, rows0) = (random.matrix(len, cols), random.matrix(count, cols));

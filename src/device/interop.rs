@@ -1,0 +1,141 @@
+//! Sharing streams and memory with cudarc.
+
+use std::fmt::{self, Debug};
+use std::ops::{Deref, DerefMut};
+use std::ptr;
+use std::sync::Arc;
+
+use orthant_core::{Element, Operand, Result, fail};
+use orthant_cuda::Cuda;
+use orthant_cuda::cudarc::driver::{CudaStream, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop};
+
+use super::{Gpu, cuda};
+use crate::dense::check_len;
+use crate::gate::{Dest, Handle, Options, Raw, host};
+use crate::kind::{Kind, Shape};
+use crate::{View, ViewMut};
+
+/// These need the feature `cudarc`, which also exports that crate as `orthant::cudarc`.
+impl Gpu {
+    /// A device that queues its work on `stream`, and keeps that stream alive.
+    ///
+    /// # Errors
+    /// Those of [`Gpu::new`], and [`Error::InvalidArgument`](crate::Error::InvalidArgument) for the
+    /// per-thread stream or one that is not of its card's primary context.
+    pub fn from_cudarc(stream: &Arc<CudaStream>) -> Result<Self> {
+        host::pass_on_hints();
+        Ok(Self(Handle::new(Cuda::on_cudarc(stream)?, Options::default())))
+    }
+
+    /// The stream on which this device queues its work, and through it the context.
+    ///
+    /// A kernel of your own that you launch on it runs in order with Orthant's, with no wait. Give
+    /// it an array's [`as_mut_ptr`](crate::Ref::as_mut_ptr) and [`strides`](crate::Ref::strides).
+    ///
+    /// # Errors
+    /// [`Error::Vendor`](crate::Error::Vendor) if the driver refuses.
+    pub fn cudarc_stream(&self) -> Result<&Arc<CudaStream>> {
+        cuda::engine(&self.0)?.cudarc_stream()
+    }
+
+    /// Borrows a cudarc slice of this device's stream, with no copy.
+    ///
+    /// `shape` is a length, `(rows, cols)` or `(count, rows, cols)`, and the slice goes down the
+    /// columns of each item in turn. For row-major data, swap the sides and transpose.
+    ///
+    /// ```no_run
+    /// # use orthant::prelude::*;
+    /// let stream = orthant::cudarc::driver::CudaContext::new(0)?.new_stream()?;
+    /// let (a, mut x) = (stream.clone_htod(&[2.0, 0.0, 0.0, 4.0])?, stream.alloc_zeros::<f64>(2)?);
+    /// let gpu = Gpu::from_cudarc(&stream)?;
+    /// gpu.view_mut(&mut x, 2)?.assign(gpu.view(&a, (2, 2))?.per_row().sum())?;
+    /// assert_eq!(stream.clone_dtoh(&x)?, [2.0, 4.0]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless the slice has just that many entries,
+    /// [`DeviceMismatch`](crate::Error::DeviceMismatch) if it was allocated on another stream, and
+    /// [`InvalidArgument`](crate::Error::InvalidArgument) unless it is aligned to a whole entry.
+    pub fn view<'a, T: Element, S: Shape>(
+        &'a self,
+        slice: &'a impl DevicePtr<T>,
+        shape: S,
+    ) -> Result<Borrowed<'a, View<'a, T, Self, S::Kind>>> {
+        let dims = S::Kind::dims(shape);
+        let (address, _order) = slice.device_ptr(self.admit("view", slice, dims)?);
+        // SAFETY: the entries are the borrowed slice's, which is freed in the order of this stream.
+        let raw = unsafe { Raw::new(packed::<T>("view", address, dims)?, &self.0) };
+        Ok(Borrowed { view: View::wrap(raw), _order })
+    }
+
+    /// As [`view`](Self::view), mutably.
+    ///
+    /// # Errors
+    /// As for [`view`](Self::view).
+    pub fn view_mut<'a, T: Element, S: Shape>(
+        &'a self,
+        slice: &'a mut impl DevicePtrMut<T>,
+        shape: S,
+    ) -> Result<Borrowed<'a, ViewMut<'a, T, Self, S::Kind>>> {
+        let dims = S::Kind::dims(shape);
+        let stream = self.admit("view_mut", slice, dims)?;
+        let (address, _order) = slice.device_ptr_mut(stream);
+        // SAFETY: as in `view`, and the borrow is exclusive.
+        let dest = unsafe { Dest::new(packed::<T>("view_mut", address, dims)?, &self.0) };
+        Ok(Borrowed { view: ViewMut::wrap(dest), _order })
+    }
+
+    /// The stream, if the slice is of it. Another stream could free the slice under queued work.
+    fn admit<T: Element>(
+        &self,
+        op: &'static str,
+        slice: &impl DeviceSlice<T>,
+        dims: [usize; 3],
+    ) -> Result<&CudaStream> {
+        let (ours, theirs) = (self.cudarc_stream()?, slice.stream());
+        if ours != theirs || !Arc::ptr_eq(ours.context(), theirs.context()) {
+            return Err(fail::device_mismatch(op, &self.0.name(), "another cudarc stream"));
+        }
+        check_len::<T>(op, slice.len(), dims).map(|()| &**ours)
+    }
+}
+
+fn packed<T: Element>(op: &'static str, address: u64, dims: [usize; 3]) -> Result<Operand> {
+    let ([items, rows, cols], size) = (dims, size_of::<T>());
+    if !address.is_multiple_of(size as u64) {
+        return Err(fail::invalid_argument(op, format!("`slice` is not aligned to {size} bytes")));
+    }
+    Ok(Operand::packed(ptr::without_provenance_mut(address as usize), T::DTYPE, items, rows, cols))
+}
+
+/// A view of a cudarc slice, which dereferences to a [`Ref`](crate::Ref). It needs the feature
+/// `cudarc`.
+///
+/// Work on it follows what other cudarc streams had queued on the slice. Once it is dropped, they
+/// follow that work in turn.
+pub struct Borrowed<'a, V> {
+    /// Never handed out, since a copy could outlive the event that `_order` records when dropped.
+    view: V,
+    _order: SyncOnDrop<'a>,
+}
+
+impl<V: Deref> Deref for Borrowed<'_, V> {
+    type Target = V::Target;
+
+    fn deref(&self) -> &V::Target {
+        &self.view
+    }
+}
+
+impl<V: DerefMut> DerefMut for Borrowed<'_, V> {
+    fn deref_mut(&mut self) -> &mut V::Target {
+        &mut self.view
+    }
+}
+
+impl<V: Debug> Debug for Borrowed<'_, V> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.view.fmt(f)
+    }
+}
