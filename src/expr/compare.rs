@@ -12,7 +12,8 @@ use crate::kind::{Join, Kind};
 /// Comparisons and casts of each entry, for scalars, indices and masks alike.
 ///
 /// A comparison gives a mask, which has the methods of [`Masks`] and the operators `&`, `|` and `!`.
-/// NaN is unequal to everything, and neither less nor greater.
+/// NaN is unequal to everything, and neither less nor greater. Indices are ordered and cast as
+/// `isize`, here and in sorts and reductions, and one that stands as a number must be below 2⁵³.
 pub trait Compare<'a, T: Element, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
     /// True where the entries are equal.
     fn equals<R: Argument<'a, T, D>>(self, other: R) -> Expr<'a, bool, D, Joined<K, R::Kind>>

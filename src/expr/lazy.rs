@@ -4,7 +4,7 @@ use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
 use orthant_core::call::{Binary, Unary};
-use orthant_core::{Element, Result, Scalar};
+use orthant_core::{Dtype, Element, Result, Scalar, c64, fail};
 
 use super::Current;
 use crate::dense::Marks;
@@ -128,8 +128,18 @@ impl<'a, T: Element, D> Argument<'a, T, D> for T {
     const IS_NUMBER: bool = true;
 
     fn into_tree(self) -> Tree<'a> {
-        Tree::constant(self.widen(), T::DTYPE)
+        number(self.widen(), T::DTYPE)
     }
+}
+
+/// Engines take numbers in double precision, which would round a large index.
+fn number<'a>(value: c64, dtype: Dtype) -> Tree<'a> {
+    let tree = Tree::constant(value, dtype);
+    if dtype == Dtype::Index && value.re >= (1_u64 << f64::MANTISSA_DIGITS) as f64 {
+        let detail = "an index that stands as a number must be below 2^53";
+        return tree.refused(fail::invalid_argument("expression", detail));
+    }
+    tree
 }
 
 /// An owned array has no [`IntoExpr`], or `a.exp()` would consume `a`.

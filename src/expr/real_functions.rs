@@ -241,5 +241,5 @@ pub trait RealFunctions<'a, T: Real, D: Device, K: Kind>: IntoExpr<'a, T, D, K> 
 impl<'a, T: Real, D: Device, K: Kind, X: IntoExpr<'a, T, D, K>> RealFunctions<'a, T, D, K> for X {}
 
 fn where_negative<'a>(x: Tree<'a>, f: impl FnOnce(Tree<'a>) -> Tree<'a>) -> Tree<'a> {
-    x.clone().lt(0.0).select(f(x.clone()), x)
+    x.reused(|x| x.clone().lt(0.0).select(f(x.clone()), x))
 }

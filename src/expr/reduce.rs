@@ -248,7 +248,7 @@ impl<'a, T: Scalar, D, K: Kind> Along<'a, T, D, K> {
 
     /// The variance of each, divided by n.
     pub fn var(self) -> Expr<'a, T::Real, D, K> {
-        self.finish(variance)
+        self.finish(|x, over| x.reused(|x| variance(x, over)))
     }
 
     /// The Euclidean norm of each.

@@ -18,10 +18,27 @@ const MOST_PRODUCTS: usize = 2;
 /// `target` is the array that is being updated, if any.
 pub(super) fn lower(cx: &Context, nodes: &[Node], target: Option<&Operand>) -> Result<Value> {
     let mut stack: SmallVec<[Value; 4]> = SmallVec::new();
-    for node in nodes {
+    let mut kept = None;
+    for (place, node) in nodes.iter().enumerate() {
         let arity = match node.step {
-            Step::Input(_) | Step::Target(_) | Step::Constant(_) | Step::Position(_) => {
-                stack.push(Value::new(leaf(node, target)?, node.dtype, node.dims));
+            Step::Input(_)
+            | Step::Target(_)
+            | Step::Constant(_)
+            | Step::Position(_)
+            | Step::Kept => {
+                let program = leaf(node, place, target, kept.as_ref())?;
+                stack.push(Value::new(program, node.dtype, node.dims));
+                continue;
+            }
+            Step::Keep => {
+                kept = stack.pop();
+                kept.iter_mut().try_for_each(|x| x.fuse(cx))?;
+                continue;
+            }
+            Step::Release => {
+                if let (Some(x), Some(kept)) = (stack.last_mut(), kept.take()) {
+                    x.keep.extend(kept.keep);
+                }
                 continue;
             }
             Step::Binary(_) | Step::Product => 2,
@@ -43,11 +60,17 @@ pub(super) fn lower(cx: &Context, nodes: &[Node], target: Option<&Operand>) -> R
     Ok(stack.swap_remove(0))
 }
 
-fn leaf(node: &Node, target: Option<&Operand>) -> Result<Program> {
+fn leaf(
+    node: &Node,
+    place: usize,
+    target: Option<&Operand>,
+    kept: Option<&Value>,
+) -> Result<Program> {
     match node.step {
+        Step::Kept if let Some(x) = kept => Ok(x.rest.clone()),
         Step::Input(x) => Ok(Program::load(x)),
         Step::Target(x) if target == Some(&x) => Ok(Program::load(x)),
-        Step::Constant(value) => Ok(Program::constant(value, node.dtype)),
+        Step::Constant(value) => Ok(Program::constant(value, node.dtype, Some(place))),
         Step::Position(axis) => {
             let mut program = Program::default();
             program.push(if axis == Axis::Row { Op::Row } else { Op::Col }, node.dtype);
@@ -150,7 +173,7 @@ fn elementwise(cx: &Context, node: &Node, operands: &mut [Value]) -> Result<()> 
 fn gather(cx: &Context, source: &mut Value, at: &mut [Value]) -> Result<()> {
     let x = source.compute(cx)?;
     if x.is_empty() {
-        source.rest = Program::constant(c64::ZERO, x.dtype);
+        source.rest = Program::constant(c64::ZERO, x.dtype, None);
         return Ok(());
     }
     make_room(cx, at)?;
@@ -229,7 +252,7 @@ fn add(f: Binary, x: &mut Value, y: &mut Value, dims: [usize; 3]) -> bool {
         (true, false, _) if f == Binary::Add => x.rest = std::mem::take(&mut y.rest),
         (true, false, Some((beta, c))) if beta != c64::ONE => {
             x.rest = Program::load(c);
-            x.rest.combine(Binary::Mul, &Program::constant(-beta, x.dtype), x.dtype);
+            x.rest.combine(Binary::Mul, &Program::constant(-beta, x.dtype, None), x.dtype);
         }
         (true, false, _) => {
             x.rest = std::mem::take(&mut y.rest);

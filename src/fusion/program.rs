@@ -9,11 +9,13 @@ use smallvec::SmallVec;
 use crate::gate::Dest;
 
 /// The body of a [`Map`]. Its value is that of its last step. Inputs are not yet broadcast.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Program {
     steps: SmallVec<[Step; 16]>,
     inputs: SmallVec<[Operand; 3]>,
     constants: SmallVec<[c64; 2]>,
+    /// For each constant, the place of its node in the tree, if it has one.
+    places: SmallVec<[Option<usize>; 2]>,
 }
 
 /// Steps, inputs and constants left free for what lowering itself adds.
@@ -27,9 +29,9 @@ impl Program {
         program
     }
 
-    pub(super) fn constant(value: c64, dtype: Dtype) -> Self {
+    pub(super) fn constant(value: c64, dtype: Dtype, place: Option<usize>) -> Self {
         let mut program = Self::default();
-        program.constants.push(value);
+        program.number(value, place);
         program.push(Op::Constant(0), dtype);
         program
     }
@@ -66,6 +68,16 @@ impl Program {
         }) as u8
     }
 
+    /// Constants of different nodes stay apart, so that the program does not depend on their values.
+    fn number(&mut self, value: c64, place: Option<usize>) -> u8 {
+        let known = self.places.iter().position(|&known| place.is_some() && known == place);
+        known.unwrap_or_else(|| {
+            self.constants.push(value);
+            self.places.push(place);
+            self.places.len() - 1
+        }) as u8
+    }
+
     /// Adds a step, unless the program has it already.
     pub(super) fn push(&mut self, op: Op, dtype: Dtype) -> Reg {
         let step = Step { op, dtype };
@@ -76,11 +88,8 @@ impl Program {
         }) as Reg
     }
 
-    /// Adds the steps of `other`, and gives the register of its value. Equal constants stay apart,
-    /// so that the program does not depend on their values.
+    /// Adds the steps of `other`, and gives the register of its value.
     pub(super) fn absorb(&mut self, other: &Self) -> Reg {
-        let offset = self.constants.len() as u8;
-        self.constants.extend_from_slice(&other.constants);
         let mut regs = [0; Map::MAX_STEPS];
         for (i, step) in other.steps.iter().enumerate() {
             let reg = |r: Reg| regs[usize::from(r)];
@@ -90,7 +99,10 @@ impl Program {
                     let input = self.input(other.inputs[usize::from(input)]);
                     Op::Gather { input, row: reg(row), col: reg(col) }
                 }
-                Op::Constant(c) => Op::Constant(c + offset),
+                Op::Constant(c) => {
+                    let c = usize::from(c);
+                    Op::Constant(self.number(other.constants[c], other.places[c]))
+                }
                 Op::Row | Op::Col | Op::Item => step.op,
                 Op::Cast(x) => Op::Cast(reg(x)),
                 Op::Unary(f, x) => Op::Unary(f, reg(x)),
@@ -110,7 +122,8 @@ impl Program {
 
     /// The same program with each loaded input seen through `view`, and other steps through `edit`.
     fn rebuilt(&self, view: impl Fn(Operand) -> Operand, edit: impl Fn(Op) -> Op) -> Self {
-        let mut new = Self { constants: self.constants.clone(), ..Self::default() };
+        let (constants, places) = (self.constants.clone(), self.places.clone());
+        let mut new = Self { constants, places, ..Self::default() };
         for step in &self.steps {
             let op = match step.op {
                 Op::Load(x) => Op::Load(new.input(view(self.inputs[usize::from(x)]))),
@@ -207,7 +220,7 @@ impl Program {
         }
         let mut wide = self.rebuilt(|x| x.broadcast(dims), |op| op);
         wide.inputs.iter_mut().for_each(|x| *x = x.broadcast([dims[0], x.rows, x.cols]));
-        let Self { steps, inputs, constants } = &wide;
+        let Self { steps, inputs, constants, .. } = &wide;
         let inputs = Cow::Borrowed(&inputs[..]);
         out.cx.run(Map { dims, region, inputs, constants, steps, reduce, out: *out })
     }

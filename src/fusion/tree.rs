@@ -21,6 +21,10 @@ pub(super) enum Step {
     Target(Operand),
     Constant(c64),
     Position(Axis),
+    /// Sets its operand aside, for each `Kept` up to the next `Release`.
+    Keep,
+    Kept,
+    Release,
     Cast,
     Unary(Unary),
     Binary(Binary),
@@ -203,6 +207,17 @@ impl<'a> Tree<'a> {
             (self.dtype, self.nodes[0].dtype) = (dtype, dtype);
         }
         self
+    }
+
+    /// `body(self)`, where `self` is lowered once however often it is used. `body` does not call this.
+    pub(crate) fn reused(self, body: impl FnOnce(Self) -> Self) -> Self {
+        let (dtype, shape) = (self.dtype, self.shape);
+        let mut body = body(Self::leaf(Step::Kept, dtype, shape, self.cx.as_deref()));
+        let mut all = self.then(Step::Keep, dtype, shape);
+        all.nodes.extend_from_slice(&body.nodes);
+        all.owned.append(&mut body.owned);
+        all.error = all.error.or(body.error);
+        all.then(Step::Release, body.dtype, body.shape)
     }
 
     pub(crate) fn cast(self, dtype: Dtype) -> Self {

@@ -17,6 +17,7 @@ pub fn register(suite: &mut Suite) {
         a_chain_is_multiplied_in_the_cheapest_order,
         functions_and_their_reduction_are_one_pass,
         a_whole_batch_is_reduced_in_one_pass,
+        an_operand_that_a_function_repeats_is_computed_once,
         programs_do_not_depend_on_their_numbers,
         positions_need_no_check_until_they_are_changed,
     );
@@ -84,6 +85,20 @@ fn a_whole_batch_is_reduced_in_one_pass(_: &AnyDevice) -> Result<()> {
     let batch = device.zero_batch::<f64>(100, 3, 3)?;
     assert_eq!(recorder.of(|| batch.is_finite().all())?.calls, ["map"]);
     assert_eq!(recorder.of(|| batch.diag().max())?.calls, ["map"]);
+    Ok(())
+}
+
+fn an_operand_that_a_function_repeats_is_computed_once(_: &AnyDevice) -> Result<()> {
+    let (recorder, device) = Recorder::new();
+    let a = device.zeros::<f64>(4, 4)?;
+    let layers = (0..20).fold(a.expr(), |x, _| (&a * x).relu(0.1));
+    assert_eq!(recorder.of(|| layers.eval())?.calls, ["gemm", "map"].repeat(20));
+    assert_eq!(
+        recorder.of(|| (&a * &a).per_col().var().eval())?.calls,
+        ["gemm", "map", "map", "map"]
+    );
+    let programs = recorder.of(|| (&a * 2.0).tanh().elu(1.0).eval())?.programs;
+    assert_eq!(programs.concat().matches("Tanh").count(), 1);
     Ok(())
 }
 

@@ -68,6 +68,7 @@ fn bad_indices_are_refused_before_any_write(device: &AnyDevice) -> Result<()> {
             assert!(named, "{refused:?}");
         }
     }
+    assert!(matches!(device.arange(3)?.assign(usize::MAX), Err(Error::InvalidArgument { .. })));
     let twice = vector![2, 0, 2].to(device)?;
     let message = x.permute_rows(&twice).unwrap_err().to_string();
     assert_eq!(message, "permute_rows: `order` holds 2 more than once");

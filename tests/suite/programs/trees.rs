@@ -26,7 +26,7 @@ fn grow(random: &mut Random, depth: usize) -> Node {
     }
     let first = grow(random, depth - 1).into();
     if random.below(2) == 0 {
-        return Node::Unary(random.below(14), random.number(), first);
+        return Node::Unary(random.below(15), random.number(), first);
     }
     Node::Binary(random.below(6), first, grow(random, depth - 1).into())
 }
@@ -55,9 +55,10 @@ fn by_loops(node: &Node, inputs @ [target, batch, shared]: [&Mat; 3]) -> (Mat, f
                 10 => x.map(|i, j, x| if i >= j { x } else { C::ZERO }),
                 11 => x.map(|i, j, _| x[(n - 1 - i, j)]),
                 12 => x.map(|i, j, _| (0..n).map(|k| x[(j, k)]).sum::<C>() + shared[(i, j)]),
+                13 => x.map(|_, _, x| if x.re < 0.0 { x.re / 2.0 } else { x.re }.into()),
                 _ => &x.adjoint() * &x,
             };
-            let size = value.norm_max().max(if f == 13 { size * size } else { size });
+            let size = value.norm_max().max(if f == 14 { size * size } else { size });
             (value, size)
         }
         Node::Binary(f, x, y) => {
@@ -104,6 +105,7 @@ impl<T: Scalar, D: Device> Arrays<T, D> {
                     10 => x.tril(0),
                     11 => x.take_rows(backwards),
                     12 => x.per_row().sum().broadcast_rows() + shared,
+                    13 => x.re().relu(T::Real::from_f64(0.5)).cast(),
                     _ => x.clone().adjoint() * x,
                 }
             }
