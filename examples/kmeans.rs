@@ -55,8 +55,11 @@ pub fn blobs<T: Real, D: Device>(
 }
 
 fn main() -> std::process::ExitCode {
-    common::run(true, |device, _file| {
-        let points = blobs::<f32, _>(device, 20_000, 16, 10)?;
+    common::run(true, |device, file| {
+        let points: Matrix<f32, _> = match file {
+            Some(path) => orthant::io::read(path)?.to(device)?,
+            None => blobs(device, 20_000, 16, 10)?,
+        };
         let start = points.slice(..points.nrows().min(10), ..);
         let clusters = kmeans(&points, &start, 30)?;
         println!("inertia {:.1}", clusters.inertia);

@@ -38,8 +38,11 @@ fn samples(device: &AnyDevice) -> Result<Matrix<f64, AnyDevice>> {
 }
 
 fn main() -> std::process::ExitCode {
-    common::run(true, |device, _file| {
-        let x = samples(device)?;
+    common::run(true, |device, file| {
+        let x = match file {
+            Some(path) => orthant::io::read(path)?.to(device)?,
+            None => samples(device)?,
+        };
         let components = pca(&x, 5)?;
         println!("variances {:.3}", components.variances.to_cpu()?);
         println!("directions\n{:.3}", components.directions.to_cpu()?);

@@ -18,7 +18,7 @@ use orthant::prelude::*;
 
 use super::recorder::Recorder;
 use super::{get_items, put_items};
-use crate::harness::Suite;
+use crate::harness::{Suite, data_folder};
 use crate::support::*;
 
 pub fn register(suite: &mut Suite) {
@@ -31,6 +31,8 @@ pub fn register(suite: &mut Suite) {
         logistic_regression_finds_the_log_odds,
     );
     for_engines!(suite, kmeans_agrees_across_engines_despite_duplicates_and_an_empty_cluster);
+    let (name, has_data) = ("the_digits_give_numpys_values", data_folder().is_some());
+    suite.add(module_path!(), name, has_data, the_digits_give_numpys_values);
     on_engine!(suite, "native", the_loops_make_few_calls_and_waits);
 }
 
@@ -81,6 +83,17 @@ fn pca_finds_the_axes<T: Real, D: Device>(device: &D) -> Result<()> {
     assert_near::<T>("variances", &get(&found.variances)?, &Mat::column(&[50.0, 12.5]), 1);
     assert_near::<T>("directions", &get(&found.directions)?, &directions, 3);
     assert_near::<T>("scores", &get(&found.scores)?, &scores, 3);
+    Ok(())
+}
+
+fn the_digits_give_numpys_values(device: &AnyDevice) -> Result<()> {
+    let table: Matrix<f64> =
+        orthant::io::read(data_folder().unwrap().join("tables/optdigits.csv"))?;
+    let pixels = table.slice(.., ..64).to(device)?;
+    let variances = Mat::column(&[179.006930097972, 163.71774688167733, 141.78843909228388]);
+    assert_near::<f64>("variances", &get(&pca::pca(&pixels, 3)?.variances)?, &variances, 64);
+    let inertia = kmeans::kmeans(&pixels, &pixels.slice(..10, ..), 20)?.inertia;
+    assert_small::<f64>("inertia", (inertia - 1_167_859.384_006_599_2).abs(), inertia, 64);
     Ok(())
 }
 
