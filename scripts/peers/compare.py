@@ -32,7 +32,8 @@ def best(run: Callable[[], Any], wait: Callable[[], None] = lambda: None) -> tup
     """The shortest time after one run to warm up, and the last result."""
     result = run()
     wait()
-    begun, times = time.perf_counter(), []
+    times: list[float] = []
+    begun = time.perf_counter()
     while len(times) < LEAST_RUNS or time.perf_counter() - begun < LEAST_SECONDS:
         del result
         start = time.perf_counter()
@@ -103,7 +104,7 @@ def torch_kmeans(device: str, count: int, dims: int, k: int, rounds: int) -> tup
             counts = points.new_zeros(k).index_add_(0, labels, ones).unsqueeze(1)
             sums = points.new_zeros(k, dims).index_add_(0, labels, points)
             centres = torch.where(counts > 0, sums / counts, centres)
-        return (points - centres[nearest(centres)]).square().sum().item()
+        return float((points - centres[nearest(centres)]).square().sum())
 
     return torch_best(device, run)
 
@@ -167,7 +168,7 @@ def compare(row: Row, device: str, line: dict[str, Any]) -> bool:
     start = f"| {row.work} ({sizes}) | {device} | {line['seconds'] * 1e3:.3f} | {row.peer} |"
     try:
         seconds, check = row.run(device, **line["sizes"])
-    except (ImportError, RuntimeError) as error:
+    except (ImportError, RuntimeError, AssertionError) as error:
         print(f"{start} | | {row.target} | not run: {error} |", flush=True)
         return False
     ratio = seconds / line["seconds"]
