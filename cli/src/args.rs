@@ -114,6 +114,9 @@ pub struct Reading {
     /// Pass over this many lines above a table
     #[arg(long, global = true, value_name = "N")]
     skip_rows: Option<usize>,
+    /// Leave out this many lines at a table's end
+    #[arg(long, global = true, value_name = "N")]
+    skip_footer: Option<usize>,
     /// Leave out a table's column, by name or by index from 0; may be repeated
     #[arg(long, global = true, value_name = "COLUMN", allow_negative_numbers = true)]
     ignore_column: Vec<String>,
@@ -147,6 +150,7 @@ impl Reading {
         let options = set(options, self.decimal, ReadOptions::decimal);
         let options = set(options, header, ReadOptions::header);
         let options = set(options, self.skip_rows, ReadOptions::skip_rows);
+        let options = set(options, self.skip_footer, ReadOptions::skip_footer);
         let options = set(options, self.max_bytes, ReadOptions::max_bytes);
         let options = set(options, self.max_line, ReadOptions::max_line);
         set(options, self.max_expansion, ReadOptions::max_expansion)

@@ -8,7 +8,7 @@ use orthant::Error;
 pub type Outcome<T> = Result<T, Failure>;
 
 /// The options that the library's messages name, each of which is a flag here.
-const OPTIONS: [&str; 10] = [
+const OPTIONS: [&str; 11] = [
     "array",
     "cutoff",
     "decimal",
@@ -18,6 +18,7 @@ const OPTIONS: [&str; 10] = [
     "max_bytes",
     "max_expansion",
     "max_line",
+    "skip_footer",
     "skip_rows",
 ];
 

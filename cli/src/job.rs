@@ -121,6 +121,7 @@ impl Job {
     /// A report of the engine, the first input's shape, the type and the time so far.
     pub fn report(&self, (rows, cols): (usize, usize)) -> Report {
         Report::new(&self.device.info(), &[rows, cols], self.dtype, self.seconds)
+            .labels(self.files[0].row_labels())
     }
 }
 

@@ -33,7 +33,7 @@ fn dispatch(Args { command, common }: Args) -> Outcome<()> {
         Command::Det(task) => job::run(&task, &common),
         Command::Pinv(task) => job::run(&task, &common),
         Command::Matmul(task) => job::run(&task, &common),
-        Command::Convert(task) => job::run(&task, &common),
+        Command::Convert(convert) => convert.run(&common),
         Command::Info(info) => info.run(&common),
         Command::Doctor(doctor) => doctor.run(&common),
         Command::Bench(bench) => bench.run(&common),

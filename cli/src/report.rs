@@ -77,6 +77,18 @@ impl Report {
         self.fact(key, json::real(value), format!("{value:<9.2e} {meaning}"))
     }
 
+    /// Says that a column of the input was taken for labels, and so is not among the numbers.
+    pub fn labels(self, labels: &[String]) -> Self {
+        match labels {
+            [] => self,
+            [first, ..] => self.fact(
+                "labelled",
+                true,
+                format!("the column that starts with {first:?} labels the rows"),
+            ),
+        }
+    }
+
     pub fn rank(self, rank: usize, full: usize) -> Self {
         self.fact("rank", rank, format!("{rank} of {full}"))
     }

@@ -63,10 +63,13 @@ pub(super) fn parse(cell: &[u8], marks: Marks) -> Option<Number> {
     Some(Number::Complex(c64::new(re, if bytes[at] == b'-' { -im } else { im })))
 }
 
-/// In lower case, with typographers' signs and spaces made plain.
+/// In lower case, with typographers' signs, spaces and full-width forms made plain.
 fn ascii(cell: &[u8]) -> Option<String> {
     let plain = |c: char| match c {
         '\u{2212}' | '\u{2010}'..='\u{2013}' => Some('-'),
+        '\u{ff01}'..='\u{ff5e}' => {
+            char::from_u32(c as u32 - 0xfee0).map(|c| c.to_ascii_lowercase())
+        }
         '\u{2019}' => Some('\''),
         _ if c.is_whitespace() => Some(' '),
         _ => c.is_ascii().then(|| c.to_ascii_lowercase()),

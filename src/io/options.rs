@@ -52,6 +52,7 @@ pub struct ReadOptions {
     pub(super) decimal: Option<char>,
     pub(super) header: Option<bool>,
     pub(super) skip_rows: usize,
+    pub(super) skip_footer: Option<usize>,
     pub(super) ignored: Vec<String>,
     max_bytes: Option<u64>,
     pub(super) max_line: u64,
@@ -67,6 +68,7 @@ impl Default for ReadOptions {
             decimal: None,
             header: None,
             skip_rows: 0,
+            skip_footer: None,
             ignored: Vec::new(),
             max_bytes: None,
             max_line: 64 << 20,
@@ -105,6 +107,12 @@ impl ReadOptions {
     /// How many lines to pass over before a table starts.
     pub fn skip_rows(self, lines: usize) -> Self {
         Self { skip_rows: lines, ..self }
+    }
+
+    /// How many lines to leave out at a table's end, not counting blank ones. Until it is set, a last
+    /// row with a label such as `Total` is refused.
+    pub fn skip_footer(self, lines: usize) -> Self {
+        Self { skip_footer: Some(lines), ..self }
     }
 
     /// Leaves out a column of a table, whatever it holds. It is named as for

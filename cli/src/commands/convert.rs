@@ -6,8 +6,9 @@ use std::time::Instant;
 use orthant::kind::{One, Three, Two};
 use orthant::prelude::*;
 
-use crate::failure::Outcome;
-use crate::job::{Job, Task};
+use crate::args::Common;
+use crate::failure::{Failure, Outcome};
+use crate::job::{self, Job, Task};
 use crate::report::Report;
 use crate::values;
 
@@ -21,8 +22,17 @@ pub struct Convert {
     #[arg(value_name = "IN")]
     from: PathBuf,
     /// The file to write, or - for standard output
-    #[arg(value_name = "OUT", conflicts_with = "output")]
+    #[arg(value_name = "OUT")]
     to: PathBuf,
+}
+
+impl Convert {
+    pub fn run(&self, common: &Common) -> Outcome<()> {
+        if common.output.is_some() {
+            return Err(Failure::Usage("convert writes to OUT, and takes no --output".into()));
+        }
+        job::run(self, common)
+    }
 }
 
 impl Task for Convert {

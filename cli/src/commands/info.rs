@@ -71,13 +71,7 @@ impl Task for Info {
         if let names @ [_, ..] = file.column_names() {
             report = report.fact("columns", names, format!("{names:?}"));
         }
-        if let labels @ [first, ..] = file.row_labels() {
-            report = report.fact(
-                "labels",
-                labels.len(),
-                format!("{} rows, from {first:?}", labels.len()),
-            );
-        }
+        report = report.labels(file.row_labels());
         let entries = a.as_slice().expect("an array is packed");
         let norm = a.norm()?.to_f64();
         report = report

@@ -5,7 +5,7 @@ use std::ops::Range;
 use memchr::{memchr, memchr3};
 
 use super::layout::{Layout, Role, text_of};
-use super::records::{Record, SPACES, Splitter, comment, is_missing};
+use super::records::{Record, SPACES, Splitter, comment, is_missing, is_number};
 use crate::io::fault::{Fault, Parsed, quoted};
 use crate::io::lines::{self, is_break};
 use crate::io::number::{self, Marks, Number};
@@ -30,7 +30,7 @@ pub(super) fn parse(
     let too_large = |_| Fault::new("the table does not fit in memory");
     // No piece has more numbers than this, and pages that are never touched cost nothing.
     rows.re.try_reserve(piece.len() / 2 + 1).map_err(too_large)?;
-    let labelled = layout.roles[0] != Role::Number;
+    let labelled = matches!(layout.roles[0], Role::Label | Role::Ignored);
     let mut pointed = Vec::new();
     while at < text.len() {
         if is_break(text[at]) {
@@ -105,6 +105,7 @@ impl Rows {
             let rest = &original[at..];
             let cell = &rest[..memchr3(delimiter, b'\n', b'\r', rest).unwrap_or(rest.len())];
             cell.iter().all(|&byte| byte != b'"' && (b' '..=b'~').contains(&byte)).then_some(())?;
+            (role != Role::Blank || cell.is_empty()).then_some(())?;
             if role == Role::Label {
                 self.labels.push(text_of(cell.trim_ascii()));
             }
@@ -125,12 +126,26 @@ impl Rows {
         if cells > width || row.fields < width {
             let cells = if cells > width { cells } else { row.fields };
             let noun = if cells == 1 { "cell" } else { "cells" };
-            return Err(format!("the row has {cells} {noun}, but the table has {width} columns"));
+            let footer = if row.cells.iter().any(|cell| is_number(cell)) {
+                ""
+            } else {
+                "; `skip_footer` leaves out notes at the end"
+            };
+            return Err(format!(
+                "the row has {cells} {noun}, but the table has {width} columns{footer}"
+            ));
         }
         for (col, role) in layout.roles.iter().enumerate() {
             let cell = row.cells.get(col).map_or(&[][..], Vec::as_slice);
             match role {
                 Role::Ignored => {}
+                Role::Blank if cell.is_empty() => {}
+                Role::Blank => {
+                    return Err(format!(
+                        "column {col} (counted from 0) is empty above, but here holds {}",
+                        quoted(cell)
+                    ));
+                }
                 Role::Label => self.labels.push(text_of(cell)),
                 Role::Number => match number::parse(cell, marks) {
                     Some(Number::Real(value)) => self.re.push(value),
@@ -159,8 +174,12 @@ fn complaint(layout: &Layout, row: &Record, col: usize, cell: &[u8]) -> String {
         format!("the cell in {column} is empty; fill it in, remove the row, or {leave}")
     } else if is_missing(cell) {
         format!("the cell in {column} is missing ({text}); fill it in, remove the row, or {leave}")
-    } else if super::records::is_number(cell) {
+    } else if is_number(cell) {
         format!("{text} in {column} has another decimal mark than the table; see `decimal`")
+    } else if row.start == layout.body && !row.cells.iter().any(|cell| is_number(cell)) {
+        format!(
+            "{text} in {column} is not a number; if this row holds names or units, see `skip_rows`"
+        )
     } else if row.start == layout.body && layout.names.is_empty() {
         format!("{text} in {column} is not a number; if this row holds names, set `header`")
     } else {

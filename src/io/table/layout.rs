@@ -14,6 +14,8 @@ pub(super) enum Role {
     Number,
     Label,
     Ignored,
+    /// A column with no name and nothing in it.
+    Blank,
 }
 
 pub(super) struct Layout {
@@ -33,6 +35,11 @@ fn is_word(cell: &[u8]) -> bool {
     }
     let text = decode(cell);
     let bare = text.trim_matches(|c: char| UNITS.contains(c) || c.is_whitespace() || c == '-');
+    let amount =
+        bare.split_once(' ').filter(|(_, unit)| !unit.contains(|c: char| c.is_ascii_digit()));
+    if amount.is_some_and(|(amount, _)| is_number(amount.as_bytes())) {
+        return false;
+    }
     let numeric = |c: char| c.is_ascii_digit() || ".,+-eE".contains(c) || UNITS.contains(c);
     let is_date = bare.split(['-', '.']).count() >= 3 && !bare.contains(['e', 'E']);
     let digits = bare.contains(|c: char| c.is_ascii_digit()) && !bare.starts_with(['e', 'E']);
@@ -65,6 +72,35 @@ impl Pattern {
         self.words.len()
     }
 
+    /// Which of the first `headings` rows may be the header, and which row is the first of numbers.
+    ///
+    /// Below a row with a name for each column, only units can come before the numbers. Anything else
+    /// there is a damaged row, which must be reported and not taken for the header.
+    fn divide(
+        &self,
+        text: &[u8],
+        sample: &[Record],
+        headings: usize,
+        delimiter: u8,
+    ) -> (Option<usize>, usize) {
+        let follows = |row: usize| {
+            lines::number(&text[sample[row - 1].start..], sample[row].start - sample[row - 1].start)
+                <= 2
+        };
+        let block = (1..headings).rfind(|&row| !follows(row)).unwrap_or(0);
+        let is_full = |row: &usize| {
+            sample[*row].cells.len() == self.width() && count(&sample[*row], is_number) == 0
+        };
+        // Any title of so many words would be full, if spaces or nothing part the cells.
+        let telling = delimiter != SPACES && self.width() > 1;
+        let full = (block..headings).find(is_full).filter(|_| telling);
+        let named = full.or(headings
+            .checked_sub(1)
+            .map(|last| last - usize::from(last > block && is_units(&sample[last]))));
+        let units = |row: usize| row < headings && is_units(&sample[row]);
+        (named, named.map_or(0, |row| row + 1 + usize::from(units(row + 1))))
+    }
+
     /// Whether a row above the numbers is a title or a header, and not a damaged row of numbers.
     fn is_heading(&self, row: &Record) -> bool {
         let (words, numbers) = (count(row, is_word), count(row, is_number));
@@ -79,6 +115,14 @@ impl Pattern {
             }
         }
     }
+}
+
+/// Whether the row holds units in brackets, and nothing else.
+fn is_units(row: &Record) -> bool {
+    let bracketed =
+        |cell: &[u8]| matches!(cell, [b'(', .., b')'] | [b'[', .., b']']) && is_word(cell);
+    row.cells.iter().any(|cell| bracketed(cell))
+        && row.cells.iter().all(|cell| bracketed(cell) || is_missing(cell))
 }
 
 /// Whether the row is `,0,1,2`, as pandas heads columns that have no names.
@@ -109,14 +153,18 @@ impl Layout {
             None if forced == 0 => sample.iter().take_while(|row| pattern.is_heading(row)).count(),
             _ => forced,
         };
-        let (headings, data) = sample.split_at(headings);
+        let (named, first) = match options.header {
+            None if forced == 0 => pattern.divide(text, &sample, headings, delimiter),
+            _ => (headings.checked_sub(1), headings),
+        };
+        let data = &sample[first..];
         let top = data.first().ok_or_else(|| no_numbers(&sample))?;
 
-        let mut header = match headings.last() {
-            Some(row) => header(text, row, top, &pattern, delimiter, options)?,
+        let mut header = match named {
+            Some(row) => header(text, &sample[row], top, &pattern, delimiter, options)?,
             None => None,
         };
-        if headings.is_empty() && options.header.is_none() {
+        if first == 0 && options.header.is_none() {
             header = commented_header(text, start, top, delimiter);
         }
         let names: Vec<_> = header.iter().flatten().map(|cell| text_of(cell)).collect();
@@ -129,6 +177,14 @@ impl Layout {
         let mut roles = vec![Role::Number; width];
         for column in &options.ignored {
             roles[super::find_column(&names, width, column).map_err(Fault::new)?] = Role::Ignored;
+        }
+        for (col, role) in roles.iter_mut().enumerate() {
+            let empty = data.iter().all(|row| row.cells.get(col).is_none_or(Vec::is_empty));
+            let unnamed =
+                names.get(col).map_or(data.len() > 1 && delimiter != SPACES, String::is_empty);
+            if *role == Role::Number && empty && unnamed {
+                *role = Role::Blank;
+            }
         }
         let is_index = |name: &String| name.is_empty() || name == "Unnamed: 0";
         let indexed = width > 1 && names.first().is_some_and(is_index);
@@ -173,7 +229,9 @@ fn header(
     }
     // R leaves out the name of its column of row names, which it quotes.
     let quoted_label = text[top.start] == b'"' && line.starts_with(b"\"");
-    if names + 1 == width && (quoted_label || pattern.words[0] && names > 1) {
+    if names + 1 == width
+        && (quoted_label || pattern.words[0] && (names > 1 || line.starts_with(b"\"\"")))
+    {
         return Ok(Some([Vec::new()].into_iter().chain(row.cells.clone()).collect()));
     }
     if delimiter == SPACES {

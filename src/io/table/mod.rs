@@ -21,6 +21,9 @@ use crate::gate::Tensor;
 /// Text holds no zero byte, and other files nearly always do within this many.
 const BINARY_PROBE: usize = 1024;
 
+/// The labels of a last row that sums up the others.
+const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "average", "mean"];
+
 pub(super) struct Table {
     pub(super) format: Format,
     pub(super) shape: [usize; 2],
@@ -34,6 +37,8 @@ impl Table {
         if memchr(0, &text[..text.len().min(BINARY_PROBE)]).is_some() {
             return Err(Fault::new("this is neither text nor a .npy, .npz or .gz file"));
         }
+        let text = (0..options.skip_footer.unwrap_or(0).min(text.len()))
+            .fold(text, |text, _| &text[..last_line(text)]);
         let layout = Layout::find(text, options)?;
         let marks = dialect::marks(text, &layout, options)?;
         let (mut pieces, mut labels, mut len) = (Vec::new(), Vec::new(), 0);
@@ -44,6 +49,18 @@ impl Table {
             pieces.push(rows);
             options.admit("the table", (len * size_of::<f64>()) as u128)
         })?;
+        let is_total =
+            |label: &&String| TOTALS.contains(&label.trim_end_matches(':').to_lowercase().as_str());
+        if let Some(label) = labels
+            .last()
+            .filter(is_total)
+            .filter(|_| labels.len() > 2 && options.skip_footer.is_none())
+        {
+            let detail = format!(
+                "the row {label:?} looks like a summary; set `skip_footer` to 1 to leave it out, or to 0 to keep it"
+            );
+            return Err(Fault::at(last_line(text), detail));
+        }
         let cols = layout.roles.iter().filter(|&&role| role == Role::Number).count();
         let named = layout.names.into_iter().zip(layout.roles);
         let names = named.filter(|(_, role)| *role == Role::Number).map(|(name, _)| name).collect();
@@ -78,6 +95,12 @@ impl Table {
         }
         Ok(())
     }
+}
+
+/// Where the last line that is not blank starts.
+fn last_line(text: &[u8]) -> usize {
+    let filled = text.iter().rposition(|byte| !b" \t\r\n,;".contains(byte)).unwrap_or(0);
+    text[..filled].iter().rposition(|&byte| lines::is_break(byte)).map_or(0, |at| at + 1)
 }
 
 /// Which of `cols` columns `wanted` means: by its name, by its name in any case, or by its index.

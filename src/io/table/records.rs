@@ -52,7 +52,7 @@ impl Splitter {
             cells.retain(|cell| !cell.is_empty());
             join_complex(&mut cells);
         }
-        let fields = cells.len();
+        let fields = cells.len().max(1);
         // A lone pair of quotes is how a single column marks an empty cell.
         if line.trim_ascii() == b"\"\"" {
             cells = vec![Vec::new()];
@@ -129,7 +129,7 @@ pub(super) fn is_missing(cell: &[u8]) -> bool {
 /// The text of the comment that `line` is. Where rows have labels, `#1` is one of those.
 pub(super) fn comment(line: &[u8], labelled: bool) -> Option<&[u8]> {
     let line = line.trim_ascii_start();
-    let rest = [&b"#"[..], b"%", b"//"].iter().find_map(|mark| line.strip_prefix(*mark))?;
+    let rest = [&b"#"[..], b"%", b"//", b"```"].iter().find_map(|mark| line.strip_prefix(*mark))?;
     let starts = |word: &&str| {
         word.starts_with('#')
             && line
