@@ -64,7 +64,8 @@ pub(crate) fn herk(alpha: f64, a: Raw<'_>, beta: f64, c: Dest<'_>, uplo: Uplo) -
     }
     let region = Region::triangle(uplo, Diag::Stored);
     if alpha == 0.0 || a.is_empty() || c.is_empty() {
-        return maps::scale(c, beta.into(), region);
+        maps::scale(c, beta.into(), region)?;
+        return maps::drop_imaginary(c.diagonal());
     }
     let fits = |a: Raw<'_>| match a.blas() {
         Some((Trans::Transpose, _)) => a.dtype.is_real(),

@@ -59,6 +59,28 @@ pub(crate) fn conjugate(to: Dest<'_>, region: Region) -> Result<()> {
     run(to, region, &[*to], &[], &[Op::Load(0), Op::Unary(Unary::Conj, 0)])
 }
 
+pub(crate) fn drop_imaginary(to: Dest<'_>) -> Result<()> {
+    if to.is_empty() || to.dtype.is_real() {
+        return Ok(());
+    }
+    let step = |op, dtype| Step { op, dtype };
+    let steps = &[
+        step(Op::Load(0), to.dtype),
+        step(Op::Unary(Unary::Re, 0), to.dtype.real()),
+        step(Op::Cast(1), to.dtype),
+    ];
+    let (inputs, region) = (Cow::Borrowed(std::slice::from_ref(&*to)), Region::All);
+    to.cx.run(Map {
+        dims: to.dims(),
+        region,
+        inputs,
+        constants: &[],
+        steps,
+        reduce: None,
+        out: *to,
+    })
+}
+
 /// Fills the other triangle with the adjoint of `stored`.
 pub(crate) fn mirror(to: Dest<'_>, stored: Uplo) -> Result<()> {
     let region = if stored == Uplo::Lower { Region::StrictUpper } else { Region::StrictLower };

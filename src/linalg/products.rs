@@ -97,7 +97,8 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
         operation("gemm", |op| gemm(op, alpha.widen(), a, b, beta.widen(), c))
     }
 
-    /// One triangle of `self = alpha·a·aᴴ + beta·self`. The other is neither read nor written.
+    /// One triangle of `self = alpha·a·aᴴ + beta·self`. The other is neither read nor written, and
+    /// the diagonal becomes real.
     #[track_caller]
     #[doc(alias("syrk", "syr", "her"))]
     pub fn herk(&mut self, uplo: Uplo, alpha: T::Real, a: &Self, beta: T::Real) -> Result<()> {

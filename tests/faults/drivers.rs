@@ -75,6 +75,7 @@ pub const DRIVERS: &[(&str, Driver)] = &[
     ("uneven solve", |d| uneven(d)?.solve(&plain(d, 9, 1)?)?.to_cpu()),
     ("growing solve", |d| growing(d)?.solve(&make(d, 120, 1, |i, _| (i as f64).sin())?)?.to_cpu()),
     ("inv", |d| plain(d, 4, 4)?.inv()?.to_cpu()),
+    ("uneven inv", |d| uneven(d)?.inv()?.to_cpu()),
     ("det", |d| number(plain(d, 4, 4)?.det()?)),
     ("slogdet", |d| number(uneven(d)?.slogdet()?.1)),
     ("rcond", |d| number(plain(d, 4, 4)?.rcond()?)),

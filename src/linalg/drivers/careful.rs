@@ -1,5 +1,7 @@
 //! The careful `solve` and `inv` of one matrix.
 
+use std::cell::Cell;
+
 use orthant_core::call::{Distribution, Random, Reduce};
 use orthant_core::{Error, Result, fail};
 
@@ -8,7 +10,7 @@ use super::has_grown;
 use crate::fusion::Tree;
 use crate::gate::{Dest, Raw, Tensor};
 use crate::linalg::intake::{Intake, require_square};
-use crate::linalg::scaling::{exponents, unit_shifts};
+use crate::linalg::scaling::{exponents, lifted_exponent, unit_shifts};
 use crate::linalg::solver::{self, Solver, condition, solution_dims};
 use crate::linalg::{Faults, lu, qr};
 
@@ -36,7 +38,8 @@ pub(super) fn solve(faults: &mut Faults, a: Raw<'_>, b: Option<Raw<'_>>) -> Resu
         &|| Scaling::by_means(a, reach, false),
         &|| Scaling::by_means(a, reach, true),
     ];
-    let mut best: Option<Result<Tensor>> = None;
+    // Of rough solutions, that of the best-conditioned system is kept.
+    let (mut best, mut refusal): (Option<(f64, Tensor)>, _) = (None, None);
     let mut last: Option<Scaling> = None;
     for scaling in scalings {
         let scaling = scaling()?;
@@ -46,18 +49,22 @@ pub(super) fn solve(faults: &mut Faults, a: Raw<'_>, b: Option<Raw<'_>>) -> Resu
             continue;
         }
         let mut x = Tensor::unfilled(a.cx, a.dtype, dims)?;
-        match System::new(op, a, ordinary, last.insert(scaling))?.solve(b, x.write()) {
+        let system = System::new(op, a, ordinary, last.insert(scaling))?;
+        match system.solve(b, x.write()) {
             Ok(Verdict::Solved) => {
-                best = Some(Ok(x));
+                best = Some((f64::INFINITY, x));
                 break;
             }
-            Ok(Verdict::Rough) => best = best.filter(Result::is_ok).or(Some(Ok(x))),
-            Ok(Verdict::Unstable) => best = best.or(Some(Err(fail::no_convergence(op)))),
-            Err(error) if is_refusal(&error) => best = best.or(Some(Err(error))),
+            Ok(Verdict::Rough) => {
+                let rcond = system.rcond.get();
+                best = best.filter(|(other, _)| *other >= rcond).or(Some((rcond, x)));
+            }
+            Ok(Verdict::Unstable) => {}
+            Err(error) if is_refusal(&error) => refusal = refusal.or(Some(error)),
             Err(error) => return Err(error),
         }
     }
-    let x = best.expect("a scaling was tried")?;
+    let (_, x) = best.ok_or_else(|| refusal.unwrap_or_else(|| fail::no_convergence(op)))?;
     faults.require_finite(x.lazy())?;
     Ok(x)
 }
@@ -75,6 +82,8 @@ struct System<'a> {
     uneven: bool,
     /// `S` itself, kept only then, or if products with `a` could leave the range.
     scaled: Option<Tensor>,
+    /// The reciprocal condition number of `S`, once it has been factored.
+    rcond: Cell<f64>,
 }
 
 /// What a factorisation made of the system.
@@ -90,7 +99,7 @@ impl<'a> System<'a> {
     fn new(op: &'static str, a: Raw<'a>, ordinary: bool, scaling: &'a Scaling) -> Result<Self> {
         let uneven = is_uneven(scaling.cols.lazy())?;
         let scaled = (uneven || !ordinary).then(|| scaling.matrix(a).temp()).transpose()?;
-        Ok(Self { op, a, scaling, uneven, scaled })
+        Ok(Self { op, a, scaling, uneven, scaled, rcond: Cell::default() })
     }
 
     fn times<'b>(&'b self, y: Raw<'b>) -> Tree<'b> {
@@ -133,6 +142,10 @@ impl<'a> System<'a> {
             solver::invert(factors, x)?;
             self.require_conditioned(norm, x.lazy().norm_1())?;
             let verdict = self.probe_inverse(norm, x.read())?;
+            if matches!(verdict, Verdict::Rough) {
+                let identity = Tensor::identity(x.cx, x.dtype, x.dims())?;
+                return self.solve_with(factors, norm, Some(identity.read()), x);
+            }
             x.lazy().ldexp(cols.lazy().broadcast_cols() + rows.lazy().broadcast_rows()).store(x)?;
             return Ok(verdict);
         };
@@ -142,7 +155,9 @@ impl<'a> System<'a> {
         if x.is_empty() {
             return Ok(Verdict::Solved);
         }
-        let shifts = unit_shifts(exponents(b.lazy()) + rows.lazy().broadcast_cols())?;
+        // Aiming high keeps the small entries of `b` from underflowing.
+        let unit = unit_shifts(exponents(b.lazy()) + rows.lazy().broadcast_cols())?;
+        let shifts = (unit.lazy() + lifted_exponent(x.dtype)).temp()?;
         let rhs =
             b.lazy().ldexp(rows.lazy().broadcast_cols() + shifts.lazy().broadcast_rows()).temp()?;
         solver::apply(factors, false, rhs.read(), x)?;
@@ -153,6 +168,7 @@ impl<'a> System<'a> {
 
     fn require_conditioned(&self, norm: &Tensor, inverse_norm: Tree<'_>) -> Result<()> {
         let rcond = condition::reciprocal(norm.lazy(), inverse_norm).read_f64()?;
+        self.rcond.set(rcond);
         if rcond < self.a.dtype.epsilon() {
             Err(fail::ill_conditioned(self.op, rcond))
         } else {
@@ -180,7 +196,9 @@ impl<'a> System<'a> {
     fn entrywise_error(&self, residual: Raw<'_>, y: Raw<'_>, rhs: Raw<'_>) -> Result<f64> {
         let Some(scaled) = self.scaled.as_ref().filter(|_| self.uneven) else { return Ok(0.0) };
         let bound = scaled.lazy().abs() * y.lazy().abs() + rhs.lazy().abs();
-        let errors = residual.lazy().eq(0.0).select(0.0, residual.lazy().abs().over_each(bound));
+        // What has underflowed on the way cannot be judged.
+        let floor = 2_f64.powi(-rhs.dtype.max_exponent() + 4) / rhs.dtype.epsilon();
+        let errors = residual.lazy().abs().over_each(bound.max(floor));
         Ok(errors.largest().read_f64()? / self.a.dtype.epsilon())
     }
 
@@ -191,7 +209,7 @@ impl<'a> System<'a> {
         rhs: Raw<'_>,
         y: Dest<'_>,
     ) -> Result<Verdict> {
-        let (small, acceptable) = self.tolerances();
+        let (small, _) = self.tolerances();
         let mut last = [f64::INFINITY; 2];
         for step in 0..=MOST_STEPS {
             let mut residual = (rhs.lazy() - self.times(y.read())).temp()?;
@@ -209,14 +227,20 @@ impl<'a> System<'a> {
             solver::apply(factors, false, correction.read(), correction)?;
             (y.lazy() + correction).store(y)?;
         }
-        Ok(match last.map(|error| error <= acceptable) {
+        Ok(self.verdict(last))
+    }
+
+    /// For the backward errors in norm and in each entry.
+    fn verdict(&self, errors: [f64; 2]) -> Verdict {
+        match errors.map(|error| error <= self.tolerances().1) {
             [true, true] => Verdict::Solved,
             [true, false] => Verdict::Rough,
             [false, _] => Verdict::Unstable,
-        })
+        }
     }
 
-    /// Tests `S·inverse = I` on two random vectors, which costs O(n²).
+    /// Tests `S·inverse = I` on two random vectors, which costs O(n²). The second is random in the
+    /// caller's units, before the rows were scaled.
     fn probe_inverse(&self, norm: &Tensor, inverse: Raw<'_>) -> Result<Verdict> {
         let mut probes = Tensor::temp(inverse.cx, inverse.dtype, [1, inverse.rows, 2])?;
         inverse.cx.run(Random {
@@ -224,11 +248,20 @@ impl<'a> System<'a> {
             distribution: Distribution::Normal,
             to: *probes.write(),
         })?;
+        let (second, rows) = (probes.write().col(1), || self.scaling.rows.lazy());
+        if self.uneven {
+            second.lazy().ldexp(rows() - rows().per_item(Reduce::Max).broadcast()).store(second)?;
+        }
         let images = (inverse.lazy() * &probes).temp()?;
         let residual = (probes.lazy() - self.times(images.read())).temp()?;
         let reach = inverse.lazy().norm_1().broadcast();
         let size = probes.lazy().abs().per_col(Reduce::Norm).times(reach);
         let error = self.backward_error(norm, residual.read(), size)?;
-        Ok(if error <= self.tolerances().1 { Verdict::Solved } else { Verdict::Unstable })
+        if !self.uneven {
+            return Ok(self.verdict([error, 0.0]));
+        }
+        let bound = (inverse.lazy().abs() * probes.lazy().abs()).temp()?;
+        Ok(self
+            .verdict([error, self.entrywise_error(residual.read(), bound.read(), probes.read())?]))
     }
 }

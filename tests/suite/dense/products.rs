@@ -145,7 +145,9 @@ fn herk_touches_one_triangle<T: Scalar, D: Device>(device: &D) -> Result<()> {
         let (a, c) = (random.matrix(n, k), random.hermitian(n));
         let placed = Placed::<T, D>::new(device, &a, Layout::nth(i))?;
         let [alpha, beta] = [-0.75, 0.5].map(T::Real::from_f64);
-        let got = Placed::new(device, &triangle(&c, uplo, NAN), Layout::WRITABLE[i % 5])?
+        // As in BLAS, the imaginary part of the diagonal is not read.
+        let stored = c.map(|i, j, x| if i == j && T::IS_COMPLEX { x + C::I } else { x });
+        let got = Placed::new(device, &triangle(&stored, uplo, NAN), Layout::WRITABLE[i % 5])?
             .update(&|c| c.herk(uplo, alpha, &placed.view(), beta))?;
         let (want, scale) = product((-0.75).into(), &a, &a.adjoint(), 0.5.into(), &c);
         judge.small("herk", triangle(&(&got - &want), uplo, C::ZERO).norm_1(), scale);

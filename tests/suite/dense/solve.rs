@@ -14,6 +14,7 @@ pub fn register(suite: &mut Suite) {
         solve_and_inv_take_any_size_and_layout,
         any_scale_is_solved,
         badly_scaled_rows_and_columns_are_no_error,
+        small_unknowns_survive_beside_large_ones,
         growth_in_the_elimination_does_no_harm,
         a_matrix_is_refused_only_when_no_digit_is_left,
         a_solution_out_of_range_is_an_error,
@@ -88,10 +89,26 @@ fn badly_scaled_rows_and_columns_are_no_error<T: Scalar, D: Device>(device: &D) 
                 x.is_ok() && inverse.is_ok(),
             );
             judge.near("solve", &get(&*x?)?.map(|i, _, x| ldexp(x, c[i])), &y);
+            let want = a.inverse().map(|i, j, x| ldexp(x, -c[i] - r[j]));
+            judge.near("inv", &get(&*inverse?)?, &want);
             let shift: i32 = r.iter().chain(&c).sum();
             let want = a.slogdet().1 + f64::from(shift) * std::f64::consts::LN_2;
             judge.small("slogdet", (scaled.slogdet()?.1.to_f64() - want).abs(), 1.0 + want.abs());
         }
+    }
+    Ok(())
+}
+
+fn small_unknowns_survive_beside_large_ones<T: Scalar, D: Device>(device: &D) -> Result<()> {
+    let [large, small] = [1, -1].map(|sign| ldexp(3.0.into(), sign * top::<T>() * 5 / 8));
+    let wide = Mat::from_fn(2, 1, |i, _| [large, small][i]);
+    assert_eq!(get(&*device.identity::<T>(2)?.solve(&*put(device, &wide)?)?)?, wide);
+    let a = put::<T, D>(device, &Mat::diagonal(2, 2, &[small, large]))?;
+    let b = put(device, &Mat::column(&[9.0, 9.0]))?;
+    for x in [a.solve(&b)?, a.lu()?.solve(&b)?, a.lower().solve(&b)?] {
+        let judge = Judge::new::<T>(1, &"diagonal");
+        judge.number("the large one", x.get(0, 0)?, large);
+        judge.number("the small one", x.get(1, 0)?, small);
     }
     Ok(())
 }
