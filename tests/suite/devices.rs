@@ -200,7 +200,7 @@ fn check_host(cpu: &Cpu, n: usize) -> Result<()> {
     let (a, judge) = (random::<f64>(4).positive_definite(n), Judge::new::<f64>(n, &(cpu, n)));
     let (x, probe) = (put::<f64, _>(cpu, &a)?, random::<f64>(5).matrix(n, 1));
     let image = |m: &MatrixRef<f64>| get(m).map(|m| &m * &probe);
-    judge.near("product", &image(&*x.matmul(&x)?)?, &(&a * &(&a * &probe)));
+    judge.near("product", &image(&x.matmul(&x)?)?, &(&a * &(&a * &probe)));
     for inverse in [x.inv()?, x.cholesky()?.inv()?, x.qr()?.inv()?, x.pinv()?] {
         judge.solves("inverse", &a, &image(&inverse)?, &probe);
     }
