@@ -15,7 +15,7 @@ use crate::gate::Handle;
 /// ```
 /// # use orthant::prelude::*;
 /// let device: AnyDevice = "native".parse()?;
-/// let x = vector![3.0, 4.0].to(&device)?;
+/// let x = vector![3.0_f64, 4.0].to(&device)?;
 /// assert_eq!(x.norm()?, 5.0);
 /// # Ok::<(), Error>(())
 /// ```

@@ -116,7 +116,7 @@ pub(crate) fn decompose(
 ///
 /// ```
 /// # use orthant::prelude::*;
-/// let eigh = matrix![[2.0, 1.0], [1.0, 2.0]].eigh()?;
+/// let eigh = matrix![[2.0_f64, 1.0], [1.0, 2.0]].eigh()?;
 /// assert!((eigh.values() - vector![1.0, 3.0]).norm()? < 1e-14);
 /// # Ok::<(), Error>(())
 /// ```

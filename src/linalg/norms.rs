@@ -24,7 +24,7 @@ impl<T: Scalar, D: Device, K: Kind> Ref<T, D, K> {
     ///
     /// ```
     /// # use orthant::prelude::*;
-    /// let a = matrix![[1.0, -2.0], [3.0, 4.0]];
+    /// let a = matrix![[1.0_f64, -2.0], [3.0, 4.0]];
     /// assert_eq!((a.norm_1()?, a.norm_inf()?, a.norm_max()?), (6.0, 7.0, 4.0));
     /// # Ok::<(), Error>(())
     /// ```

@@ -167,7 +167,7 @@ impl Solver for Factors {
 ///
 /// ```
 /// # use orthant::prelude::*;
-/// let a = matrix![[3.0, 1.0], [4.0, 2.0], [0.0, 5.0]];
+/// let a = matrix![[3.0_f64, 1.0], [4.0, 2.0], [0.0, 5.0]];
 /// let (q, r) = a.qr()?.into_parts()?;
 /// assert!((&q * &r - &a).norm()? < 1e-14);
 /// # Ok::<(), Error>(())

@@ -88,7 +88,7 @@ pub(crate) fn values(faults: &mut Faults, a: Raw<'_>) -> Result<Tensor> {
 ///
 /// ```
 /// # use orthant::prelude::*;
-/// let a = matrix![[3.0, 0.0], [4.0, 5.0], [0.0, 0.0]];
+/// let a = matrix![[3.0_f64, 0.0], [4.0, 5.0], [0.0, 0.0]];
 /// let svd = a.svd()?;
 /// assert!((svd.u() * svd.s().to_diag() * svd.vh() - &a).norm()? < 1e-14);
 /// # Ok::<(), Error>(())

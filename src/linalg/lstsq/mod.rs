@@ -122,7 +122,7 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
     ///
     /// ```
     /// # use orthant::prelude::*;
-    /// let a = matrix![[1.0, 0.0], [1.0, 1.0], [1.0, 2.0]];
+    /// let a = matrix![[1.0_f64, 0.0], [1.0, 1.0], [1.0, 2.0]];
     /// let fit = a.lstsq(&vector![1.0, 3.0, 5.0])?;
     /// assert!((fit.solution() - vector![1.0, 2.0]).norm()? < 1e-15);
     /// assert_eq!(fit.rank(), 2);
