@@ -85,7 +85,9 @@ impl<T: Field> Reflection<'_, T> {
         let (v, len, lanes) = (self.tail.address(0, 0), self.tail.rows(), T::lanes::<S>());
         let (short, zero) = (len % lanes, T::V::<S>::zeroed());
         let mask = T::first(s, short);
-        let columns: [*mut T; N] = std::array::from_fn(|q| self.b.address(1, j + q));
+        // A single row may have any row stride.
+        let columns: [*mut T; N] =
+            std::array::from_fn(|q| self.b.address(0, j + q).wrapping_add(1));
         // SAFETY: the columns are as long as the tail, after one entry more. The short register
         // comes first, so that the others have the same place for each reflection.
         unsafe {
