@@ -63,7 +63,7 @@ pub enum Error {
 
     /// The leading block that ends at `index` is not positive definite.
     #[error(
-        "{op}: not positive definite: the pivot at index {index} is not positive; `lu` handles \
+        "{op}: not positive definite: the pivot at index {index} is not positive; `ldl` handles \
          indefinite matrices"
     )]
     #[non_exhaustive]

@@ -13,7 +13,7 @@ use crate::card::Card;
 use crate::job::Job;
 use crate::stream::{LEGACY, Stream};
 use crate::transfer::{Direction, Transfer};
-use crate::{batched, driver, kernels, lock, vendor};
+use crate::{batched, driver, kernels, lock, pivoted, vendor};
 
 /// Runs calls on one stream of one GPU, in its primary context. Any thread may use it.
 pub struct Cuda {
@@ -205,7 +205,10 @@ unsafe impl Engine for Cuda {
     }
 
     fn supports(&self, call: &Call<'_>) -> bool {
-        kernels::handles(call) || batched::handles(call) || vendor::handles(call)
+        kernels::handles(call)
+            || batched::handles(call)
+            || pivoted::handles(call)
+            || vendor::handles(call)
     }
 
     unsafe fn run(&self, call: &Call<'_>) -> Result<()> {
@@ -216,6 +219,8 @@ unsafe impl Engine for Cuda {
                 kernels::run(&job, call)
             } else if batched::handles(call) {
                 batched::run(&job, call)
+            } else if pivoted::handles(call) {
+                pivoted::run(&job, call)
             } else {
                 vendor::run(&job, call)
             }

@@ -16,6 +16,7 @@ mod library;
 mod memory;
 mod modules;
 mod pinned;
+mod pivoted;
 mod status;
 mod stream;
 mod toolkit;
@@ -36,7 +37,13 @@ pub mod parts {
 
     /// The name and source of each kind of kernel.
     pub fn sources() -> Vec<(String, String)> {
-        [crate::vendor::sources(), crate::kernels::sources(), crate::batched::sources()].concat()
+        [
+            crate::vendor::sources(),
+            crate::kernels::sources(),
+            crate::batched::sources(),
+            crate::pivoted::sources(),
+        ]
+        .concat()
     }
 }
 

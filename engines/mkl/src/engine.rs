@@ -14,7 +14,7 @@ use orthant_locate::{MklSet, System, Threading, find_mkl, loaded_libraries};
 use crate::ffi::Symbol;
 use crate::table::Table;
 use crate::threads::Limit;
-use crate::{blas, factor, load, qr, spectral, vml};
+use crate::{blas, factor, load, pivoted, qr, spectral, vml};
 
 static MKL: OnceLock<Result<Mkl>> = OnceLock::new();
 
@@ -139,6 +139,9 @@ unsafe impl Routines for Mkl {
             Call::Triangular(call) => typed!(blas::triangular, call.b),
             Call::Getrf(call) => typed!(factor::getrf, call.a),
             Call::Potrf(call) => typed!(factor::potrf, call.a),
+            Call::Hetrf(call) => typed!(pivoted::hetrf, call.a),
+            Call::Pstrf(call) => typed!(pivoted::pstrf, call.a),
+            Call::Geqp3(call) => typed!(pivoted::geqp3, call.a),
             Call::Geqrf(call) => typed!(qr::geqrf, call.a),
             Call::ApplyQ(call) => typed!(qr::apply_q, call.b),
             Call::FormQ(call) => typed!(qr::form_q, call.a),

@@ -12,6 +12,7 @@ mod factor;
 pub mod ffi;
 mod list;
 mod load;
+mod pivoted;
 mod qr;
 mod spectral;
 mod status;

@@ -39,6 +39,17 @@ macro_rules! functions {
                 (m: Int, n: Int, a: *mut T, lda: Int, ipiv: *mut Int);
             potrf [LAPACKE_spotrf_work LAPACKE_dpotrf_work LAPACKE_cpotrf_work LAPACKE_zpotrf_work]
                 (uplo: Char, n: Int, a: *mut T, lda: Int);
+            hetrf [LAPACKE_ssytrf_work LAPACKE_dsytrf_work LAPACKE_chetrf_work LAPACKE_zhetrf_work]
+                (uplo: Char, n: Int, a: *mut T, lda: Int, ipiv: *mut Int, work: *mut T, lwork: Int);
+            pstrf [LAPACKE_spstrf_work LAPACKE_dpstrf_work LAPACKE_cpstrf_work LAPACKE_zpstrf_work]
+                (uplo: Char, n: Int, a: *mut T, lda: Int, piv: *mut Int, rank: *mut Int,
+                 tol: Real<T>, work: *mut Real<T>);
+            geqp3_real [LAPACKE_sgeqp3_work LAPACKE_dgeqp3_work none none]
+                (m: Int, n: Int, a: *mut T, lda: Int, jpvt: *mut Int, tau: *mut T, work: *mut T,
+                 lwork: Int);
+            geqp3_complex [none none LAPACKE_cgeqp3_work LAPACKE_zgeqp3_work]
+                (m: Int, n: Int, a: *mut T, lda: Int, jpvt: *mut Int, tau: *mut T, work: *mut T,
+                 lwork: Int, rwork: *mut Real<T>);
             geqrf [LAPACKE_sgeqrf_work LAPACKE_dgeqrf_work LAPACKE_cgeqrf_work LAPACKE_zgeqrf_work]
                 (m: Int, n: Int, a: *mut T, lda: Int, tau: *mut T, work: *mut T, lwork: Int);
             unmqr [LAPACKE_sormqr_work LAPACKE_dormqr_work LAPACKE_cunmqr_work LAPACKE_zunmqr_work]

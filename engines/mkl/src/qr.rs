@@ -31,7 +31,7 @@ pub(crate) unsafe fn geqrf<T: Number>(mkl: &Table, call: &Geqrf) -> Result<()> {
 
 /// From about 100 rows on, MKL leaves out the last reflector, of one entry, and so the last
 /// diagonal entry of `R` stays complex.
-unsafe fn reflect_last_row<T: Number>(Geqrf { a, tau }: &Geqrf) {
+pub(crate) unsafe fn reflect_last_row<T: Number>(Geqrf { a, tau }: &Geqrf) {
     let last = a.rows - 1;
     let entry = |col: usize| a.address(0, last, col).cast::<T>();
     // SAFETY: these are entries of the call's outputs.

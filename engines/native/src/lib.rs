@@ -6,6 +6,7 @@ mod cholesky;
 mod gemm;
 mod level1;
 mod lu;
+mod pivoted;
 mod qr;
 mod reflector;
 mod run;

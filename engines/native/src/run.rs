@@ -26,6 +26,9 @@ pub(crate) unsafe fn run(call: &Call<'_>, threads: usize) -> Result<()> {
         Call::Triangular(c) => c.a.dtype,
         Call::Getrf(c) => c.a.dtype,
         Call::Potrf(c) => c.a.dtype,
+        Call::Hetrf(c) => c.a.dtype,
+        Call::Pstrf(c) => c.a.dtype,
+        Call::Geqp3(c) => c.a.dtype,
         Call::Geqrf(c) => c.a.dtype,
         Call::ApplyQ(c) => c.b.dtype,
         Call::FormQ(c) => c.a.dtype,
@@ -37,7 +40,7 @@ pub(crate) unsafe fn run(call: &Call<'_>, threads: usize) -> Result<()> {
     with_scalar!(dtype, T => unsafe { typed::<T>(call, threads) }, unsupported(call))
 }
 
-fn unsupported(call: &Call<'_>) -> Result<()> {
+pub(crate) fn unsupported(call: &Call<'_>) -> Result<()> {
     Err(fail::unsupported(call.name(), "native"))
 }
 
@@ -82,6 +85,10 @@ unsafe fn typed<T: Field>(call: &Call<'_>, threads: usize) -> Result<()> {
         }
         Call::Potrf(c) => {
             report(&c.info, cholesky::factor(mat(&c.a), threads).err().map_or(0, |j| j + 1));
+        }
+        Call::Hetrf(_) | Call::Pstrf(_) | Call::Geqp3(_) => {
+            // SAFETY: the contracts are the same.
+            unsafe { crate::pivoted::run::<T>(call, threads) }?;
         }
         Call::Geqrf(c) => qr::factor(mat(&c.a), mat(&c.tau), threads)?,
         Call::ApplyQ(c) => {

@@ -15,6 +15,7 @@ mod blas;
 mod factor;
 mod function;
 mod map;
+mod pivoted;
 mod scan;
 mod spec;
 mod spectral;
@@ -24,6 +25,7 @@ pub use blas::{Gemm, Herk, Residual, Triangular, TriangularOp};
 pub use factor::{ApplyQ, FormQ, Geqrf, Getrf, Potrf};
 pub use function::{Binary, Unary};
 pub use map::{Map, Op, Over, Reduce, Reg, Step};
+pub use pivoted::{CholeskyUpdate, Geqp3, Hetrf, Pstrf};
 pub use scan::{Scan, ScanMode};
 pub use spec::{Access, Role, Visitor};
 pub use spectral::{Eigh, Svd};
@@ -89,6 +91,10 @@ calls! {
     Residual,
     Getrf,
     Potrf,
+    Hetrf,
+    Pstrf,
+    CholeskyUpdate,
+    Geqp3,
     Geqrf,
     ApplyQ,
     FormQ,

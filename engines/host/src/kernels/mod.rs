@@ -1,5 +1,6 @@
 //! The calls that no vendor library has: element-wise programs and array steps.
 
+mod cholesky_update;
 mod cumsum;
 mod lane;
 mod map;
@@ -24,6 +25,7 @@ use crate::{Routines, Threads};
 pub(crate) fn handles(call: &Call<'_>) -> bool {
     use Call::*;
     matches!(call, Map(_) | Scan(_) | Residual(_) | Scatter(_) | Sort(_) | CumSum(_) | Random(_))
+        || matches!(call, CholeskyUpdate(_))
 }
 
 /// # Safety
@@ -40,6 +42,7 @@ pub(crate) unsafe fn run(
             Call::Scan(call) => scan::run(call, threads),
             Call::Residual(call) => residual::run(call, threads),
             Call::Scatter(call) => scatter::run(call, threads),
+            Call::CholeskyUpdate(call) => cholesky_update::run(call, threads),
             Call::Sort(call) => return sort::run(call, threads),
             Call::CumSum(call) => cumsum::run(call, threads),
             Call::Random(call) => random::run(call, threads),
