@@ -43,7 +43,11 @@ pub use device::{AnyDevice, Cpu, CpuBuilder, Device, Gpu, GpuBuilder};
 #[doc(no_inline)]
 pub use expr::{Expr, IntoExpr};
 pub use gate::Transfers;
-pub use linalg::{Cholesky, Each, Eigh, Lstsq, LstsqOptions, Lu, Qr, Solve, Svd};
+pub use linalg::{
+    Cholesky, Each, Eigh, GeneralizedLstsq, ImplicitQ, Inertia, Ldl, Lstsq, LstsqOptions, Lu,
+    PivotedCholesky, PivotedQr, Polar, Qr, QrVariant, RandomizedSvdOptions, Solution, Solve,
+    SolveOptions, Svd,
+};
 pub use orthant_core::{Element, EngineInfo, Error, Real, Result, Scalar, Uplo, c32, c64};
 #[cfg(feature = "cudarc")]
 pub use orthant_cuda::cudarc;
@@ -71,7 +75,7 @@ pub mod prelude {
     pub use crate::{
         AnyDevice, Batch, BatchRef, BatchView, BatchViewMut, Cpu, Create as _, Device, Element,
         Error, Expr, Gpu, Indices, LstsqOptions, Matrix, MatrixRef, MatrixView, MatrixViewMut,
-        Real, Result, Scalar, Solve as _, Uplo, Vector, VectorRef, VectorView, VectorViewMut, c32,
-        c64, hstack, matrix, stack, vector, vstack,
+        RandomizedSvdOptions, Real, Result, Scalar, Solve as _, SolveOptions, Uplo, Vector,
+        VectorRef, VectorView, VectorViewMut, c32, c64, hstack, matrix, stack, vector, vstack,
     };
 }

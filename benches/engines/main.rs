@@ -5,6 +5,7 @@
 
 mod compare;
 mod cuda;
+mod factors;
 mod mkl;
 mod native;
 mod ours;
@@ -13,6 +14,7 @@ fn main() {
     let mut bench = compare::Bench::new();
     native::register(&mut bench);
     mkl::register(&mut bench);
+    factors::register(&mut bench);
     cuda::register(&mut bench);
     bench.finish();
 }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
-use orthant_core::call::{Binary, Getrf, Scatter};
+use orthant_core::call::{Binary, Getrf};
 use orthant_core::{Dtype, Result, Scalar};
 
 use super::faults::{Each, each, nonzero};
@@ -81,9 +81,7 @@ impl Factors {
 
     /// `x = Pᵀ·x`.
     fn unpermute(&self, x: Dest<'_>) -> Result<()> {
-        let from = Tensor::temp_copy_of(x.read())?;
-        let indices = *self.perm.read().shared(x.items);
-        x.cx.run(Scatter { from: *from, indices, add: false, to: *x })
+        super::pivoting::unpermute(&self.perm, x)
     }
 
     /// The `U` of the matrix as it was given.

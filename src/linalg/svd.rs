@@ -101,7 +101,7 @@ pub struct Svd<T: Scalar, D: Device = Cpu, K: Matrices = Two> {
 }
 
 impl<T: Scalar, D: Device, K: Matrices> Svd<T, D, K> {
-    fn wrap(Factors { u, s, vh, .. }: Factors) -> Self {
+    pub(super) fn wrap(Factors { u, s, vh, .. }: Factors) -> Self {
         Self { u: Array::wrap(u), s: Array::wrap(s), vh: Array::wrap(vh) }
     }
 

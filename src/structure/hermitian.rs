@@ -6,7 +6,7 @@ use crate::fusion::Tree;
 use crate::gate::operation;
 use crate::kind::{Matrices, Three, Two};
 use crate::linalg::intake::{Reading, require_square};
-use crate::{Array, Cholesky, Cpu, Device, Each, Eigh, Ref, View};
+use crate::{Array, Cholesky, Cpu, Device, Each, Eigh, Ldl, PivotedCholesky, Ref, View};
 
 /// The Hermitian or real symmetric matrix of which a view holds one triangle. The other triangle and
 /// the imaginary part of the diagonal are never read.
@@ -50,6 +50,12 @@ impl<T: Scalar, D: Device, K: Matrices> Hermitian<'_, T, D, K> {
         Cholesky::of(self.stored.raw(), Reading::Triangle(self.uplo))
     }
 
+    /// See [`Ref::ldl`].
+    #[track_caller]
+    pub fn ldl(&self) -> Result<Ldl<T, D, K>> {
+        Ldl::of(self.stored.raw(), Reading::Triangle(self.uplo))
+    }
+
     /// See [`Ref::eigh`].
     #[track_caller]
     pub fn eigh(&self) -> Result<Eigh<T, D, K>> {
@@ -63,7 +69,27 @@ impl<T: Scalar, D: Device, K: Matrices> Hermitian<'_, T, D, K> {
     }
 }
 
+impl<T: Scalar, D: Device> Hermitian<'_, T, D, Two> {
+    /// See [`Ref::cholesky_pivoted`].
+    #[track_caller]
+    pub fn cholesky_pivoted(&self) -> Result<PivotedCholesky<T, D>> {
+        PivotedCholesky::of(self.stored.raw(), Reading::Triangle(self.uplo), None)
+    }
+
+    /// See [`Ref::cholesky_pivoted_with_cutoff`].
+    #[track_caller]
+    pub fn cholesky_pivoted_with_cutoff(&self, cutoff: f64) -> Result<PivotedCholesky<T, D>> {
+        PivotedCholesky::of(self.stored.raw(), Reading::Triangle(self.uplo), Some(cutoff))
+    }
+}
+
 impl<T: Scalar, D: Device> Hermitian<'_, T, D, Three> {
+    /// See [`Ref::ldl_each`].
+    #[track_caller]
+    pub fn ldl_each(&self) -> Result<Each<Ldl<T, D, Three>, D>> {
+        Ldl::of_each(&self.stored, Reading::Triangle(self.uplo))
+    }
+
     /// See [`Ref::cholesky_each`].
     #[track_caller]
     pub fn cholesky_each(&self) -> Result<Each<Cholesky<T, D, Three>, D>> {

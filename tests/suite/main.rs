@@ -13,6 +13,7 @@ mod support;
 mod arrays;
 mod dense;
 mod devices;
+mod factors;
 mod programs;
 #[cfg(feature = "io")]
 mod real_data;
@@ -23,6 +24,7 @@ fn main() -> std::process::ExitCode {
     arrays::register(&mut suite);
     dense::register(&mut suite);
     devices::register(&mut suite);
+    factors::register(&mut suite);
     programs::register(&mut suite);
     #[cfg(feature = "io")]
     real_data::register(&mut suite);

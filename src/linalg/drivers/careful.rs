@@ -17,8 +17,31 @@ use crate::linalg::{Faults, lu, qr};
 /// The most steps of refinement. One is enough unless the elimination was unstable.
 const MOST_STEPS: usize = 4;
 
+/// `S·y = rhs`, where `S` is the scaled matrix and `rhs` is `b` with its columns shifted too.
+#[derive(Clone, Copy)]
+pub(super) struct Solved<'a> {
+    pub(super) factors: &'a dyn Solver,
+    pub(super) scaling: &'a Scaling,
+    pub(super) shifts: Raw<'a>,
+    pub(super) rhs: Raw<'a>,
+    pub(super) y: Dest<'a>,
+}
+
+/// May improve a solution while its factors are at hand, and gives a report on it.
+type Review<'a> = Option<&'a dyn Fn(&Solved<'_>) -> Result<Tensor>>;
+
 /// The solution for `b`, or without it the inverse.
 pub(super) fn solve(faults: &mut Faults, a: Raw<'_>, b: Option<Raw<'_>>) -> Result<Tensor> {
+    solve_and(faults, a, b, None).map(|(x, _)| x)
+}
+
+/// As [`solve`], with the report of `review` unless the solution is empty.
+pub(super) fn solve_and(
+    faults: &mut Faults,
+    a: Raw<'_>,
+    b: Option<Raw<'_>>,
+    review: Review<'_>,
+) -> Result<(Tensor, Option<Tensor>)> {
     let op = faults.op;
     require_square(op, a)?;
     b.iter().try_for_each(|b| a.cx.admit(op, b.cx))?;
@@ -26,7 +49,7 @@ pub(super) fn solve(faults: &mut Faults, a: Raw<'_>, b: Option<Raw<'_>>) -> Resu
     let ordinary = Intake::check(faults, "a", a)?.ordinary;
     b.map(|b| Intake::check(faults, "b", b)).transpose()?;
     if a.is_empty() {
-        return Tensor::unfilled(a.cx, a.dtype, dims);
+        return Ok((Tensor::unfilled(a.cx, a.dtype, dims)?, None));
     }
 
     // The first scaling serves nearly every matrix. The others are for sparse ones whose columns
@@ -39,7 +62,7 @@ pub(super) fn solve(faults: &mut Faults, a: Raw<'_>, b: Option<Raw<'_>>) -> Resu
         &|| Scaling::by_means(a, reach, true),
     ];
     // Of rough solutions, that of the best-conditioned system is kept.
-    let (mut best, mut refusal): (Option<(f64, Tensor)>, _) = (None, None);
+    let (mut best, mut refusal): (Option<(f64, Tensor, _)>, _) = (None, None);
     let mut last: Option<Scaling> = None;
     for scaling in scalings {
         let scaling = scaling()?;
@@ -49,24 +72,24 @@ pub(super) fn solve(faults: &mut Faults, a: Raw<'_>, b: Option<Raw<'_>>) -> Resu
             continue;
         }
         let mut x = Tensor::unfilled(a.cx, a.dtype, dims)?;
-        let system = System::new(op, a, ordinary, last.insert(scaling))?;
+        let system = System { review, ..System::new(op, a, ordinary, last.insert(scaling))? };
         match system.solve(b, x.write()) {
             Ok(Verdict::Solved) => {
-                best = Some((f64::INFINITY, x));
+                best = Some((f64::INFINITY, x, system.report.take()));
                 break;
             }
             Ok(Verdict::Rough) => {
-                let rcond = system.rcond.get();
-                best = best.filter(|(other, _)| *other >= rcond).or(Some((rcond, x)));
+                let (rcond, report) = (system.rcond.get(), system.report.take());
+                best = best.filter(|(other, ..)| *other >= rcond).or(Some((rcond, x, report)));
             }
             Ok(Verdict::Unstable) => {}
             Err(error) if is_refusal(&error) => refusal = refusal.or(Some(error)),
             Err(error) => return Err(error),
         }
     }
-    let (_, x) = best.ok_or_else(|| refusal.unwrap_or_else(|| fail::no_convergence(op)))?;
+    let (_, x, report) = best.ok_or_else(|| refusal.unwrap_or_else(|| fail::no_convergence(op)))?;
     faults.require_finite(x.lazy())?;
-    Ok(x)
+    Ok((x, report))
 }
 
 fn is_refusal(error: &Error) -> bool {
@@ -84,6 +107,8 @@ struct System<'a> {
     scaled: Option<Tensor>,
     /// The reciprocal condition number of `S`, once it has been factored.
     rcond: Cell<f64>,
+    review: Review<'a>,
+    report: Cell<Option<Tensor>>,
 }
 
 /// What a factorisation made of the system.
@@ -99,7 +124,8 @@ impl<'a> System<'a> {
     fn new(op: &'static str, a: Raw<'a>, ordinary: bool, scaling: &'a Scaling) -> Result<Self> {
         let uneven = is_uneven(scaling.cols.lazy())?;
         let scaled = (uneven || !ordinary).then(|| scaling.matrix(a).temp()).transpose()?;
-        Ok(Self { op, a, scaling, uneven, scaled, rcond: Cell::default() })
+        let (rcond, report) = Default::default();
+        Ok(Self { op, a, scaling, uneven, scaled, rcond, review: None, report })
     }
 
     fn times<'b>(&'b self, y: Raw<'b>) -> Tree<'b> {
@@ -116,6 +142,8 @@ impl<'a> System<'a> {
         let scaled = self.scaling.matrix(self.a).temp()?;
         let norm = scaled.lazy().norm_1().temp()?;
         match lu::Factors::in_place(faults, scaled) {
+            // Refinement can rescue a solution from such factors, but no estimate made with them.
+            Ok(lu) if self.review.is_some() && has_grown(&lu)? => {}
             Ok(lu) => match self.solve_with(&lu, &norm, b, x) {
                 Ok(verdict @ (Verdict::Solved | Verdict::Rough)) => return Ok(verdict),
                 Err(error) if !is_refusal(&error) || !has_grown(&lu)? => return Err(error),
@@ -162,6 +190,10 @@ impl<'a> System<'a> {
             b.lazy().ldexp(rows.lazy().broadcast_cols() + shifts.lazy().broadcast_rows()).temp()?;
         solver::apply(factors, false, rhs.read(), x)?;
         let verdict = self.refine(factors, norm, rhs.read(), x)?;
+        if let (Some(review), Verdict::Solved | Verdict::Rough) = (self.review, &verdict) {
+            let (scaling, shifts, rhs) = (self.scaling, shifts.read(), rhs.read());
+            self.report.set(Some(review(&Solved { factors, scaling, shifts, rhs, y: x })?));
+        }
         x.lazy().ldexp(cols.lazy().broadcast_cols() - shifts.lazy().broadcast_rows()).store(x)?;
         Ok(verdict)
     }

@@ -1,9 +1,11 @@
 //! `solve`, `inv`, `det` and `rcond` of a plain matrix or batch, which choose and check the method.
 
 mod careful;
+mod certified;
 mod equilibrate;
 mod light;
 
+pub use certified::{Solution, SolveOptions};
 use equilibrate::{Scaling, is_uneven};
 use orthant_core::{Error, Result, Scalar};
 

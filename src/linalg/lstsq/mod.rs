@@ -1,9 +1,13 @@
 //! Linear least squares.
 
 mod batched;
+mod constrained;
+mod pair;
+mod penalized;
 mod refine;
 mod single;
 
+pub use constrained::GeneralizedLstsq;
 use orthant_core::call::Reduce;
 use orthant_core::{Result, Scalar};
 

@@ -78,7 +78,7 @@ pub(crate) fn rcond(solver: &dyn Solver, faults: &mut Faults) -> Result<Tensor> 
 }
 
 /// `x = A·x`, or `Aᴴ·x`, where `x` is about as large as `1 / sqrt(‖A‖)`.
-fn multiply(solver: &dyn Solver, adjoint: bool, x: Dest<'_>) -> Result<()> {
+pub(crate) fn multiply(solver: &dyn Solver, adjoint: bool, x: Dest<'_>) -> Result<()> {
     let Some(scale) = &solver.state().scale else {
         return solver.multiply_scaled(adjoint, x);
     };

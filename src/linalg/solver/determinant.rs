@@ -55,6 +55,12 @@ impl Determinant {
         Ok(self)
     }
 
+    pub(crate) fn conjugated(mut self) -> Result<Self> {
+        let mantissa = self.mantissa.write();
+        mantissa.lazy().conj().store(mantissa)?;
+        Ok(self)
+    }
+
     pub(crate) fn squared(self) -> Result<Self> {
         let normal = Self::of(self.mantissa.lazy())?;
         let exponent = (normal.exponent.lazy() + &self.exponent).times(2.0).temp()?;

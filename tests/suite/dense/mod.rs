@@ -15,6 +15,9 @@ mod svd;
 
 pub use refusals::outcomes;
 
+pub use lu::check_solves;
+pub use qr::rebuilds as rebuilds_qr;
+
 pub fn register(suite: &mut crate::harness::Suite) {
     agreement::register(suite);
     cholesky::register(suite);

@@ -1,10 +1,14 @@
 //! Cholesky's factorisation of a positive definite matrix.
 
+mod pivoted;
+mod update;
+
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
 use orthant_core::call::{Potrf, Unary};
 use orthant_core::{Dtype, Region, Result, Scalar, Uplo, c64, fail};
+pub use pivoted::PivotedCholesky;
 
 use super::faults::{Each, each};
 use super::intake::{Intake, Reading, ordinary_limit};

@@ -1,10 +1,17 @@
 //! QR by Householder reflections.
 
+mod implicit;
+mod pivoted;
+mod variants;
+
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
+pub use implicit::ImplicitQ;
 use orthant_core::call::{ApplyQ, FormQ, Geqrf, Reduce, Unary};
 use orthant_core::{Region, Result, Scalar, fail};
+pub use pivoted::PivotedQr;
+pub use variants::QrVariant;
 
 use super::faults::{Each, each, nonzero};
 use super::intake::{Intake, Reading};
