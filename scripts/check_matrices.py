@@ -22,10 +22,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Callable
 
-# Several cases are judged at once, so each gets a share of the cores. The binary inherits none of this.
-ENVIRONMENT = dict(os.environ)
+# Several cases run at once, and spinning threads slow each other badly, so each gets a share of the cores.
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "2" if CORES >= 8 else "1")
+for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"):
+    os.environ.setdefault(variable, "4" if CORES >= 8 else "1")
 
 import numpy as np  # noqa: E402
 import scipy.io  # noqa: E402
@@ -178,7 +178,7 @@ class Case:
         extra = {"eigh": ["--vectors", out / "vectors.npy"], "svd": ["--vectors", out / "vectors.npz"]}
         arguments = [binary, self.command, p.path, *extra.get(self.command, [p.b_path])]
         arguments += ["--device", self.device, "--json", "--output", out / "result.npy"]
-        done = subprocess.run(arguments, capture_output=True, text=True, timeout=timeout, env=ENVIRONMENT)
+        done = subprocess.run(arguments, capture_output=True, text=True, timeout=timeout)
         if done.returncode != 0:
             refusal = next((word for word in ("singular", "ill-conditioned") if word in done.stderr), None)
             if done.returncode == 1 and self.command == "solve" and refusal and p.ranks()[0] < p.n:
@@ -203,7 +203,7 @@ def main() -> int:
     parser.add_argument("binary", type=Path)
     parser.add_argument("folder", type=Path, help="holds the .mtx files, or a folder `matrices` of them")
     parser.add_argument("devices", nargs="+", metavar="device")
-    parser.add_argument("--jobs", type=int, default=max(2, CORES // 2), help="cases that run at once")
+    parser.add_argument("--jobs", type=int, default=max(2, CORES * 3 // 8), help="cases that run at once")
     parser.add_argument("--only", default="", help="run the matrices whose names hold this")
     parser.add_argument("--timeout", type=float, default=300, help="seconds for one command")
     args = parser.parse_args()

@@ -31,6 +31,14 @@ fn solve_reports_in_json() {
 }
 
 #[test]
+fn bad_scaling_alone_is_solved_and_shows_in_rcond() {
+    let shell = Shell::new().with("a.csv", "1,1e30\n1,1\n").with("b.csv", "2e30\n3\n");
+    let report = shell.json("solve a.csv b.csv");
+    assert_close(&report["result"], json!([1, 2]));
+    assert!(report["rcond"].as_f64().unwrap() < 1e-29);
+}
+
+#[test]
 fn the_type_follows_the_files_unless_it_is_given() {
     let shell = Shell::new().with("z.csv", "6j\n8j\n").with("odd.csv", "nan,-inf\n");
     assert_close(&shell.json("solve a.csv z.csv")["result"], json!([[0, 1], [0, 2]]));
