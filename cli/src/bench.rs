@@ -102,14 +102,14 @@ struct Timing {
     best: Duration,
 }
 
-/// Doubles the order for as long as the next one is sure to end before `deadline`.
+/// Doubles the order for as long as the next one should end before `deadline`.
 fn climb(
     largest: usize,
     deadline: Instant,
     mut time: impl FnMut(usize) -> Result<Duration>,
 ) -> Result<Timing> {
     let mut last = Timing { n: SMALLEST, best: time(SMALLEST)? };
-    // One run may go to warming up.
+    // Two runs, since the first may still be loading kernels for this order.
     while last.n < largest && Instant::now() + last.best * 2 * GROWTH < deadline {
         match time(2 * last.n) {
             Ok(best) => last = Timing { n: 2 * last.n, best },
@@ -120,18 +120,22 @@ fn climb(
     Ok(last)
 }
 
-fn measure(device: &AnyDevice, setup: Setup, deadline: Instant) -> Result<Timing> {
+/// Takes one of `shares` equal parts of the time until `end`.
+fn measure(device: &AnyDevice, setup: Setup, end: Instant, shares: u32) -> Result<Timing> {
+    // The first call loads libraries and compiles kernels, which must not use up the share.
+    setup(device, SMALLEST)?()?;
+    let now = Instant::now();
+    let deadline = now + end.saturating_duration_since(now) / shares;
     let largest = if device.is_host() { LARGEST_ON_HOST } else { LARGEST_ON_GPU };
     climb(largest, deadline, |n| {
         let (mut call, mut best) = (setup(device, n)?, Duration::MAX);
         device.synchronize()?;
-        for run in 1..=MOST_RUNS {
+        for _ in 0..MOST_RUNS {
             let start = Instant::now();
             call()?;
             device.synchronize()?;
             best = best.min(start.elapsed());
-            // The first run at the first order loads libraries and compiles kernels.
-            if (run > 1 || n > SMALLEST) && Instant::now() + best > deadline {
+            if Instant::now() + best > deadline {
                 break;
             }
         }
@@ -158,7 +162,6 @@ fn present() -> Vec<AnyDevice> {
     names.filter_map(|name| name.parse().ok()).collect()
 }
 
-/// Gives each figure an equal share of the time that is left.
 fn measure_all(devices: &[AnyDevice], end: Instant) -> Vec<Column> {
     let cases = |device: &AnyDevice| {
         let routines = ROUTINES.map(|(row, count, setup)| (row, "GFLOP/s", count, 3, setup));
@@ -170,9 +173,8 @@ fn measure_all(devices: &[AnyDevice], end: Instant) -> Vec<Column> {
     let column = |device: &AnyDevice| {
         let cells = cases(device).into_iter().map(|(row, unit, count, power, setup)| {
             spinner.show(format!("{row} on {}", device.info().name));
-            let now = Instant::now();
-            let outcome = end.checked_duration_since(now).map(|time| {
-                let timing = measure(device, setup, now + time / left)?;
+            let outcome = (Instant::now() < end).then(|| {
+                let timing = measure(device, setup, end, left)?;
                 let work = count * (timing.n as f64).powi(power);
                 Ok((work / timing.best.as_secs_f64() / 1e9, timing))
             });
@@ -196,7 +198,7 @@ fn to_text(columns: &[Column]) -> String {
                 lines.push(format!("{row:14}{unit:8}{}", " ".repeat(20 * before)));
             }
             let figure = match outcome {
-                Some(Ok((rate, Timing { n, .. }))) => format!("{rate:.1} {:>6}", format!("({n})")),
+                Some(Ok((rate, Timing { n, .. }))) => format!("{rate:.2} {:>6}", format!("({n})")),
                 Some(Err(error)) => {
                     notes.push(format!("  {row} failed: {error}"));
                     "failed".into()
