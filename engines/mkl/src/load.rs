@@ -50,6 +50,10 @@ pub(crate) fn symbol(library: &Library, name: &str) -> Option<Symbol> {
 /// The dispatcher, set to 32-bit integers and to a threading layer that is whole.
 pub(crate) fn dispatcher(set: &MklSet) -> Result<&'static Library, String> {
     if cfg!(target_os = "linux") {
+        // The dispatcher reads this link, and ends the process if it cannot.
+        if Path::new("/proc/self/exe").read_link().is_err() {
+            return Err("MKL cannot start without /proc; run `mount -t proc proc /proc`".into());
+        }
         // MKL calls libm without naming it, and a Rust program need not have it.
         open(Path::new("libm.so.6"), true)?;
     }

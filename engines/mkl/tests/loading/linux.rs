@@ -118,6 +118,14 @@ fn expect(command: &mut Command, words: &[&str]) {
     assert!(said.lines().count() == 1 && words.iter().all(|word| said.contains(word)), "{said}");
 }
 
+/// Runs a command with an empty `/proc`, in a namespace of its own.
+fn without_proc(inner: &Command) -> Command {
+    let mut command = Command::new("unshare");
+    command.args(["-rm", "sh", "-c", "mount -t tmpfs none /proc && exec \"$0\""]);
+    command.arg(inner.get_program()).envs(inner.get_envs().filter_map(|(k, v)| Some((k, v?))));
+    command
+}
+
 pub fn trials() -> Vec<Trial> {
     let intel_openmp = real().and_then(|set| match set.threading {
         Threading::Intel(path) => Some(path),
@@ -173,6 +181,12 @@ pub fn trials() -> Vec<Trial> {
             expect(forced.env("MKL_INTERFACE_LAYER", "ILP64"), &["unset MKL_INTERFACE_LAYER"]);
             expect(&mut child("ilp64"), &["has set MKL to 64-bit integers"]);
         }),
+        test("a_machine_without_proc_is_told_to_mount_it", || {
+            expect(&mut without_proc(&child("plain")), &["`mount -t proc proc /proc`"]);
+        })
+        .with_ignored_flag(
+            !without_proc(&Command::new("true")).output().is_ok_and(|end| end.status.success()),
+        ),
         test("the_gnu_calling_convention_does_no_harm", || {
             expect(child("plain").env("MKL_INTERFACE_LAYER", "GNU,LP64"), &["works"]);
         }),
