@@ -44,8 +44,8 @@ pub use device::{AnyDevice, Cpu, CpuBuilder, Device, Gpu, GpuBuilder};
 pub use expr::{Expr, IntoExpr};
 pub use gate::Transfers;
 pub use linalg::{
-    Cholesky, Each, Eigh, GeneralizedLstsq, ImplicitQ, Inertia, Ldl, Lstsq, LstsqOptions, Lu,
-    PivotedCholesky, PivotedQr, Polar, Qr, QrVariant, RandomizedSvdOptions, Solution, Solve,
+    Cholesky, Each, Eig, Eigh, GeneralizedLstsq, ImplicitQ, Inertia, Ldl, Lstsq, LstsqOptions, Lu,
+    PivotedCholesky, PivotedQr, Polar, Qr, QrVariant, RandomizedSvdOptions, Schur, Solution, Solve,
     SolveOptions, Svd,
 };
 pub use orthant_core::{Element, EngineInfo, Error, Real, Result, Scalar, Uplo, c32, c64};

@@ -5,6 +5,7 @@
 
 mod compare;
 mod cuda;
+mod eigen;
 mod factors;
 mod mkl;
 mod native;
@@ -14,6 +15,7 @@ fn main() {
     let mut bench = compare::Bench::new();
     native::register(&mut bench);
     mkl::register(&mut bench);
+    eigen::register(&mut bench);
     factors::register(&mut bench);
     cuda::register(&mut bench);
     bench.finish();

@@ -145,3 +145,39 @@ pub fn factors<T: Scalar>(
     let scaled = u.mul_elem(s.to(a.device())?.broadcast_rows()).eval()?;
     Ok(ratio(norm(&(a - &scaled * vh).eval()?)?, norm(a)?))
 }
+
+/// The worst error of `A·x = λ·B·x` among the columns of `v`. Without `b`, B is the identity and
+/// counts as exact.
+pub fn eigenpairs<T: Scalar>(
+    a: &Mat<T>,
+    b: Option<&Mat<T>>,
+    values: &[c64],
+    v: &Mat<T>,
+) -> Result<f64> {
+    // As α·B·x = β·A·x, which an infinite value satisfies with β = 0.
+    let ratios: Vec<_> = values
+        .iter()
+        .map(|&x| if x.is_finite() { [x, c64::ONE] } else { [c64::ONE, c64::ZERO] })
+        .collect();
+    let [alpha, beta] = [0, 1].map(|part| {
+        let entries = ratios.iter().map(|ratio| T::from_parts(ratio[part].re, ratio[part].im));
+        entries.collect::<Vector<T>>().to(a.device())
+    });
+    let (alpha, beta) = (alpha?, beta?);
+    let (av, bv) = (a.matmul(v)?, b.map(|b| b.matmul(v)).transpose()?);
+    let right = bv.as_deref().unwrap_or(v).mul_elem(alpha.broadcast_rows());
+    let errors = column_norms(&(av.mul_elem(beta.broadcast_rows()) - right).eval()?)?;
+    let (a, b, lengths) = (norm(a)?, b.map_or(Ok(0.0), norm)?, column_norms(v)?);
+    let sizes = ratios.iter().map(|[alpha, beta]| beta.re * a + alpha.norm() * b);
+    Ok(worst(sizes.enumerate().map(|(j, size)| ratio(ratio(errors[j], lengths[j]), size))))
+}
+
+/// How far `x` is from commuting with `a`, as any function of `a` does.
+pub fn commutator<T: Scalar>(a: &Mat<T>, x: &Mat<T>) -> Result<f64> {
+    let (size, z) = (norm(x)?, probes(a.device(), a.ncols())?);
+    if size == 0.0 {
+        return Ok(0.0);
+    }
+    let x = (x / T::from_f64(size)).eval()?;
+    Ok(ratio(norm(&(a * &x.matmul(&z)? - &x * &a.matmul(&z)?).eval()?)?, norm(a)?))
+}

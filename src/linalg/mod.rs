@@ -2,8 +2,10 @@
 
 mod cholesky;
 mod drivers;
+pub(crate) mod eigen;
 mod eigh;
 pub(crate) mod faults;
+mod functions;
 pub(crate) mod intake;
 pub(crate) mod ldl;
 mod lstsq;
@@ -23,6 +25,7 @@ mod svd;
 
 pub use cholesky::{Cholesky, PivotedCholesky};
 pub use drivers::{Solution, SolveOptions};
+pub use eigen::{Eig, Schur};
 pub use eigh::Eigh;
 pub use faults::Each;
 pub(crate) use faults::{Faults, strict};

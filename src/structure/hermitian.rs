@@ -21,8 +21,8 @@ use crate::{Array, Cholesky, Cpu, Device, Each, Eigh, Ldl, PivotedCholesky, Ref,
 /// ```
 #[derive(Clone, Debug)]
 pub struct Hermitian<'a, T: Scalar, D: Device = Cpu, K: Matrices = Two> {
-    stored: View<'a, T, D, K>,
-    uplo: Uplo,
+    pub(super) stored: View<'a, T, D, K>,
+    pub(super) uplo: Uplo,
 }
 
 impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {

@@ -1,6 +1,7 @@
 //! Matrices of which only a part is stored or read.
 
 mod hermitian;
+mod spectrum;
 mod triangular;
 
 pub use hermitian::Hermitian;

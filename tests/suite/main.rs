@@ -13,6 +13,7 @@ mod support;
 mod arrays;
 mod dense;
 mod devices;
+mod eigen;
 mod factors;
 mod programs;
 #[cfg(feature = "io")]
@@ -24,6 +25,7 @@ fn main() -> std::process::ExitCode {
     arrays::register(&mut suite);
     dense::register(&mut suite);
     devices::register(&mut suite);
+    eigen::register(&mut suite);
     factors::register(&mut suite);
     programs::register(&mut suite);
     #[cfg(feature = "io")]

@@ -3,6 +3,7 @@
 
 mod convert;
 mod det;
+mod eig;
 mod info;
 mod inverse;
 mod lstsq;
@@ -12,6 +13,7 @@ mod spectral;
 
 pub use convert::Convert;
 pub use det::Det;
+pub use eig::{Eig, Expm};
 pub use info::Info;
 pub use inverse::{Inv, Pinv};
 pub use lstsq::Lstsq;

@@ -82,6 +82,19 @@ pub enum Error {
     #[non_exhaustive]
     NoConvergence { op: &'static str },
 
+    /// The problem has no solution, none that is unique, or none that rounding leaves a digit of.
+    #[error("{op}: {reason}")]
+    #[non_exhaustive]
+    NoSolution { op: &'static str, reason: &'static str },
+
+    /// The principal value of a function of a real matrix is not real.
+    #[error(
+        "{op}: no real result: the matrix has the negative eigenvalue {eigenvalue:.3e}; `cast` it \
+         to a complex type"
+    )]
+    #[non_exhaustive]
+    NoRealResult { op: &'static str, eigenvalue: f64 },
+
     /// `item` is the first matrix of a batch that failed, and `error` says why.
     #[error("item {item} of the batch: {error}")]
     #[non_exhaustive]

@@ -77,6 +77,18 @@ pub fn no_convergence(op: &'static str) -> Error {
     Error::NoConvergence { op }
 }
 
+/// An [`Error::NoSolution`].
+#[cold]
+pub fn no_solution(op: &'static str, reason: &'static str) -> Error {
+    Error::NoSolution { op, reason }
+}
+
+/// An [`Error::NoRealResult`].
+#[cold]
+pub fn no_real_result(op: &'static str, eigenvalue: f64) -> Error {
+    Error::NoRealResult { op, eigenvalue }
+}
+
 /// An [`Error::BatchItem`].
 #[cold]
 pub fn batch_item(item: usize, error: Error) -> Error {

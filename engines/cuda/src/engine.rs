@@ -209,6 +209,7 @@ unsafe impl Engine for Cuda {
             || batched::handles(call)
             || pivoted::handles(call)
             || vendor::handles(call)
+            || vendor::handles_in(self.stream.card.toolkit, call)
     }
 
     unsafe fn run(&self, call: &Call<'_>) -> Result<()> {

@@ -8,6 +8,6 @@ mod kernels;
 pub mod memory;
 mod threads;
 
-pub use dense::simd;
+pub use dense::{schur, simd};
 pub use engine::{Host, Routines, VectorFunction};
 pub use threads::Threads;

@@ -7,7 +7,7 @@ use cblas_sys::{
     CBLAS_DIAG as Diagonal, CBLAS_LAYOUT as Layout, CBLAS_SIDE as Hand,
     CBLAS_TRANSPOSE as Transpose, CBLAS_UPLO as Triangle,
 };
-use orthant_mkl::ffi::{self, Char, Int, Symbol, Version, Xerbla};
+use orthant_mkl::ffi::{self, Char, Int, Select, SelectParts, Symbol, Version, Xerbla};
 
 /// The list's types for each scalar, as the `-sys` crates spell them.
 trait Number {

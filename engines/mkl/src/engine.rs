@@ -14,7 +14,7 @@ use orthant_locate::{MklSet, System, Threading, find_mkl, loaded_libraries};
 use crate::ffi::Symbol;
 use crate::table::Table;
 use crate::threads::Limit;
-use crate::{blas, factor, load, pivoted, qr, spectral, vml};
+use crate::{blas, eigen, factor, load, pivoted, qr, spectral, vml};
 
 static MKL: OnceLock<Result<Mkl>> = OnceLock::new();
 
@@ -146,6 +146,14 @@ unsafe impl Routines for Mkl {
             Call::ApplyQ(call) => typed!(qr::apply_q, call.b),
             Call::FormQ(call) => typed!(qr::form_q, call.a),
             Call::Eigh(call) => typed!(spectral::eigh, call.a),
+            Call::EighPart(call) => with_scalar!(
+                call.whole.a.dtype,
+                // SAFETY: as in `typed`.
+                T => unsafe { eigen::eigh_part::<T>(mkl, call) },
+                unsupported()
+            ),
+            Call::Eig(call) => typed!(eigen::eig, call.a),
+            Call::Schur(call) => typed!(eigen::schur, call.a),
             Call::Svd(call) => typed!(spectral::svd, call.a),
             _ => unsupported(),
         }

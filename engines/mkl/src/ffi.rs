@@ -9,6 +9,8 @@ use orthant_core::{Diag, Operand, Result, Scalar, Side, Trans, Uplo, c32, c64, f
 pub type Int = c_int;
 pub type Char = c_char;
 pub type Xerbla = unsafe extern "C" fn(name: *const Char, position: *const Int, len: Int);
+pub type Select<T> = Option<extern "C" fn(value: *const T) -> Int>;
+pub type SelectParts<T> = Option<extern "C" fn(re: *const T, im: *const T) -> Int>;
 pub type Vml<T> = unsafe extern "C" fn(len: Int, from: *const T, to: *mut T, mode: i64);
 
 /// The address of a function of MKL.

@@ -6,6 +6,7 @@
 //! This crate is internal: its interface changes without notice. Depend on `orthant`.
 
 mod blas;
+mod eigen;
 mod engine;
 mod factor;
 #[doc(hidden)]

@@ -70,6 +70,38 @@ macro_rules! functions {
             heev [none none LAPACKE_cheev_work LAPACKE_zheev_work]
                 (jobz: Char, uplo: Char, n: Int, a: *mut T, lda: Int, w: *mut Real<T>, work: *mut T,
                  lwork: Int, rwork: *mut Real<T>);
+            syevr [LAPACKE_ssyevr_work LAPACKE_dsyevr_work none none]
+                (jobz: Char, range: Char, uplo: Char, n: Int, a: *mut T, lda: Int, vl: Real<T>,
+                 vu: Real<T>, il: Int, iu: Int, abstol: Real<T>, m: *mut Int, w: *mut Real<T>,
+                 z: *mut T, ldz: Int, isuppz: *mut Int, work: *mut T, lwork: Int, iwork: *mut Int,
+                 liwork: Int);
+            heevr [none none LAPACKE_cheevr_work LAPACKE_zheevr_work]
+                (jobz: Char, range: Char, uplo: Char, n: Int, a: *mut T, lda: Int, vl: Real<T>,
+                 vu: Real<T>, il: Int, iu: Int, abstol: Real<T>, m: *mut Int, w: *mut Real<T>,
+                 z: *mut T, ldz: Int, isuppz: *mut Int, work: *mut T, lwork: Int,
+                 rwork: *mut Real<T>, lrwork: Int, iwork: *mut Int, liwork: Int);
+            geev_real [LAPACKE_sgeev_work LAPACKE_dgeev_work none none]
+                (jobvl: Char, jobvr: Char, n: Int, a: *mut T, lda: Int, wr: *mut T, wi: *mut T,
+                 vl: *mut T, ldvl: Int, vr: *mut T, ldvr: Int, work: *mut T, lwork: Int);
+            geev_complex [none none LAPACKE_cgeev_work LAPACKE_zgeev_work]
+                (jobvl: Char, jobvr: Char, n: Int, a: *mut T, lda: Int, w: *mut T, vl: *mut T,
+                 ldvl: Int, vr: *mut T, ldvr: Int, work: *mut T, lwork: Int, rwork: *mut Real<T>);
+            ggev3_real [LAPACKE_sggev3_work LAPACKE_dggev3_work none none]
+                (jobvl: Char, jobvr: Char, n: Int, a: *mut T, lda: Int, b: *mut T, ldb: Int,
+                 alphar: *mut T, alphai: *mut T, beta: *mut T, vl: *mut T, ldvl: Int, vr: *mut T,
+                 ldvr: Int, work: *mut T, lwork: Int);
+            ggev3_complex [none none LAPACKE_cggev3_work LAPACKE_zggev3_work]
+                (jobvl: Char, jobvr: Char, n: Int, a: *mut T, lda: Int, b: *mut T, ldb: Int,
+                 alpha: *mut T, beta: *mut T, vl: *mut T, ldvl: Int, vr: *mut T, ldvr: Int,
+                 work: *mut T, lwork: Int, rwork: *mut Real<T>);
+            gees_real [LAPACKE_sgees_work LAPACKE_dgees_work none none]
+                (jobvs: Char, sort: Char, select: SelectParts<T>, n: Int, a: *mut T, lda: Int,
+                 sdim: *mut Int, wr: *mut T, wi: *mut T, vs: *mut T, ldvs: Int, work: *mut T,
+                 lwork: Int, bwork: *mut Int);
+            gees_complex [none none LAPACKE_cgees_work LAPACKE_zgees_work]
+                (jobvs: Char, sort: Char, select: Select<T>, n: Int, a: *mut T, lda: Int,
+                 sdim: *mut Int, w: *mut T, vs: *mut T, ldvs: Int, work: *mut T, lwork: Int,
+                 rwork: *mut Real<T>, bwork: *mut Int);
             gesdd_real [LAPACKE_sgesdd_work LAPACKE_dgesdd_work none none]
                 (jobz: Char, m: Int, n: Int, a: *mut T, lda: Int, s: *mut Real<T>, u: *mut T,
                  ldu: Int, vt: *mut T, ldvt: Int, work: *mut T, lwork: Int, iwork: *mut Int);

@@ -8,8 +8,8 @@ use orthant_core::call::Unary;
 use orthant_core::{Result, fail};
 
 use crate::ffi::{
-    Char, Constant, Diagonal, Hand, Int, Layout, Number, Real, Symbol, Transpose, Triangle,
-    Version, Xerbla,
+    Char, Constant, Diagonal, Hand, Int, Layout, Number, Real, Select, SelectParts, Symbol,
+    Transpose, Triangle, Version, Xerbla,
 };
 use crate::status;
 

@@ -3,6 +3,7 @@
 //! This crate is internal: its interface changes without notice. Depend on `orthant`.
 
 mod cholesky;
+mod eigen;
 mod gemm;
 mod level1;
 mod lu;

@@ -7,7 +7,7 @@ use orthant_core::{Call, Diag, Operand, Result, Scalar, Side, Uplo, c64, fail, w
 use orthant_host::simd::Mat;
 
 use crate::triangular::Triangle;
-use crate::{Field, cholesky, gemm, lu, qr, spectral};
+use crate::{Field, cholesky, eigen, gemm, lu, qr, spectral};
 
 /// The flops of a large product that would take as long as the call.
 pub(crate) fn effort(call: &Call<'_>) -> f64 {
@@ -34,6 +34,10 @@ pub(crate) unsafe fn run(call: &Call<'_>, threads: usize) -> Result<()> {
         Call::FormQ(c) => c.a.dtype,
         Call::Eigh(c) => c.a.dtype,
         Call::Svd(c) => c.a.dtype,
+        // SAFETY: the whole problem is a valid call, and one way to solve a part.
+        Call::EighPart(c) => return unsafe { run(&c.whole.into(), threads) },
+        Call::Eig(c) => c.a.dtype,
+        Call::Schur(c) => c.a.dtype,
         _ => return unsupported(call),
     };
     // SAFETY: `T` is the type of the call's matrices.
@@ -51,6 +55,8 @@ unsafe fn typed<T: Field>(call: &Call<'_>, threads: usize) -> Result<()> {
     let mat = |x: &Operand| unsafe { Mat::<T>::new(x) };
     // SAFETY: as above; this is used for the operands that the contract calls real.
     let real = |x: &Operand| unsafe { Mat::<T::Real>::new(x) };
+    // SAFETY: likewise, for those that it calls complex.
+    let complex = |x: &Operand| unsafe { Mat::<T::Complex>::new(x) };
     // SAFETY: this is used for the outputs that are one index.
     let report = |x: &Operand, value: usize| unsafe { x.ptr.cast::<usize>().write(value) };
     let constant = |x: c64| T::from_parts(x.re, x.im);
@@ -98,6 +104,21 @@ unsafe fn typed<T: Field>(call: &Call<'_>, threads: usize) -> Result<()> {
         Call::Eigh(c) => {
             spectral::eigh(mat(&c.a), real(&c.values), c.vectors, threads)?;
             report(&c.info, non_finite(real(&c.values)));
+        }
+        Call::Eig(c) => {
+            let (a, values) = (mat(&c.a), complex(&c.values));
+            let sides = [c.left, c.right].map(|side| side.as_ref().map(mat));
+            let converged = match &c.pencil {
+                Some((b, beta)) => {
+                    eigen::eig_of_pencil([a, mat(b)], values, mat(beta), sides, threads)
+                }
+                None => eigen::eig(a, values, sides, threads),
+            };
+            report(&c.info, usize::from(!converged?));
+        }
+        Call::Schur(c) => {
+            let converged = eigen::schur(mat(&c.a), mat(&c.z), complex(&c.values), threads)?;
+            report(&c.info, usize::from(!converged));
         }
         Call::Svd(c) => {
             let vectors = c.vectors.map(|(u, vh)| (mat(&u), mat(&vh)));

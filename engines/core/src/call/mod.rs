@@ -12,6 +12,7 @@
 //!   does not stop a batch.
 
 mod blas;
+mod eigen;
 mod factor;
 mod function;
 mod map;
@@ -22,6 +23,7 @@ mod spectral;
 mod steps;
 
 pub use blas::{Gemm, Herk, Residual, Triangular, TriangularOp};
+pub use eigen::{Eig, EighPart, Part, Schur, SchurRoot, Sylvester};
 pub use factor::{ApplyQ, FormQ, Geqrf, Getrf, Potrf};
 pub use function::{Binary, Unary};
 pub use map::{Map, Op, Over, Reduce, Reg, Step};
@@ -99,7 +101,12 @@ calls! {
     ApplyQ,
     FormQ,
     Eigh,
+    EighPart,
     Svd,
+    Eig,
+    Schur,
+    Sylvester,
+    SchurRoot,
     Scatter,
     Sort,
     CumSum,

@@ -29,7 +29,10 @@ impl From<Dtype> for DataType {
 
 table! {
     /// `libcusolver`.
-    Solver, optional ["cusolverDnXsyevBatched", "cusolverDnXsyevBatched_bufferSize"];
+    Solver, optional [
+        "cusolverDnXsyevBatched", "cusolverDnXsyevBatched_bufferSize",
+        "cusolverDnXgeev", "cusolverDnXgeev_bufferSize"
+    ];
     fn property(property: c_int, value: *mut c_int) = cusolverGetProperty;
     fn create(handle: *mut Handle) = cusolverDnCreate;
     fn destroy(handle: Handle) = cusolverDnDestroy;
@@ -124,6 +127,21 @@ table! {
         computeType: DataType, bufferOnDevice: *mut u8, workspaceInBytesOnDevice: usize,
         bufferOnHost: *mut u8, workspaceInBytesOnHost: usize, info: *mut c_int, batchSize: i64
     ) = cusolverDnXsyevBatched;
+
+    fn geev_size(
+        handle: Handle, params: Params, jobvl: c_int, jobvr: c_int, n: i64, dataTypeA: DataType,
+        A: *const u8, lda: i64, dataTypeW: DataType, W: *const u8, dataTypeVL: DataType,
+        VL: *const u8, ldvl: i64, dataTypeVR: DataType, VR: *const u8, ldvr: i64,
+        computeType: DataType, workspaceInBytesOnDevice: *mut usize,
+        workspaceInBytesOnHost: *mut usize
+    ) = cusolverDnXgeev_bufferSize;
+    fn geev(
+        handle: Handle, params: Params, jobvl: c_int, jobvr: c_int, n: i64, dataTypeA: DataType,
+        A: *mut u8, lda: i64, dataTypeW: DataType, W: *mut u8, dataTypeVL: DataType, VL: *mut u8,
+        ldvl: i64, dataTypeVR: DataType, VR: *mut u8, ldvr: i64, computeType: DataType,
+        bufferOnDevice: *mut u8, workspaceInBytesOnDevice: usize, bufferOnHost: *mut u8,
+        workspaceInBytesOnHost: usize, info: *mut c_int
+    ) = cusolverDnXgeev;
 
     fn gesvd_size(
         handle: Handle, params: Params, jobu: i8, jobvt: i8, m: i64, n: i64, dataTypeA: DataType,

@@ -3,6 +3,7 @@
 mod batch;
 mod fold;
 mod lanes;
+pub mod schur;
 pub mod simd;
 mod tiny;
 
@@ -26,6 +27,8 @@ pub(crate) unsafe fn run(
                 products(gemm);
                 Ok(())
             }
+            Call::Sylvester(call) => schur::Solver { routines, threads }.sylvester(call),
+            Call::SchurRoot(call) => schur::Solver { routines, threads }.root(call),
             _ => batch::run(call, routines, threads),
         }
     }
