@@ -15,6 +15,7 @@ mod phase;
 mod pivoting;
 mod polar;
 mod products;
+mod qdwh;
 mod qr;
 mod randomized;
 mod rank;

@@ -5,9 +5,9 @@ use orthant_core::{Dtype, Result, Scalar, call};
 use super::eigh::{normalize, require_converged, restore};
 use super::faults::{Each, each};
 use super::intake::{Intake, Reading};
-use super::{Faults, phase, strict};
+use super::{Faults, phase, qdwh, strict};
 use crate::fusion::Tree;
-use crate::gate::{Raw, Tensor};
+use crate::gate::{Dest, Raw, Tensor};
 use crate::kind::{Matrices, Three, Two};
 use crate::{Array, Cpu, Device, Ref};
 
@@ -51,10 +51,10 @@ impl Factors {
             Tree::identity(dtype, m, left).store(u.write())?;
         } else {
             exponents = normalize(&intake, a)?;
-            let mut info = Tensor::temp(cx, Dtype::Index, [items, 1, 1])?;
-            let vectors = (wanted != Vectors::None).then(|| (*u.write(), *vh.write()));
-            cx.run(call::Svd { a: *a, s: *s.write(), vectors, info: *info.write() })?;
-            require_converged(faults, &info, s.read())?;
+            let vectors = (wanted != Vectors::None).then(|| (u.write(), vh.write()));
+            if !qdwh::svd(a.read(), s.write(), vectors)? {
+                on_engine(faults, a, s.write(), vectors)?;
+            }
         }
         drop(copy);
         if wide {
@@ -78,6 +78,19 @@ impl Factors {
         [u, s, vh].into_iter().try_for_each(|factor| faults.poison(factor))?;
         Ok(svd)
     }
+}
+
+/// The engine's own SVD, which destroys `a`.
+pub(super) fn on_engine(
+    faults: &mut Faults,
+    a: Dest<'_>,
+    s: Dest<'_>,
+    vectors: Option<(Dest<'_>, Dest<'_>)>,
+) -> Result<()> {
+    let mut info = Tensor::temp(a.cx, Dtype::Index, [a.items, 1, 1])?;
+    let vectors = vectors.map(|(u, vh)| (*u, *vh));
+    a.cx.run(call::Svd { a: *a, s: *s, vectors, info: *info.write() })?;
+    require_converged(faults, &info, s.read())
 }
 
 pub(crate) fn values(faults: &mut Faults, a: Raw<'_>) -> Result<Tensor> {

@@ -15,6 +15,7 @@ mod steps;
 mod trees;
 
 use orthant::prelude::*;
+pub use recorder::Recorder;
 
 use crate::harness::Suite;
 use crate::support::*;

@@ -1,6 +1,6 @@
 //! An engine that notes its calls. Its memory passes for a device's, so that transfers count.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use orthant::EngineInfo;
 use orthant::engine::{Buffer, Call, Engine, Fill, Host, Memory, Native, Threads};
@@ -9,7 +9,7 @@ use orthant::prelude::*;
 static HOST: Host = Host::new(&Native, Threads::One);
 
 #[derive(Default)]
-pub struct Recorder(Mutex<Record>);
+pub struct Recorder(Mutex<Record>, OnceLock<f64>);
 
 /// What ran.
 #[derive(Debug, Default)]
@@ -26,6 +26,11 @@ impl Recorder {
     pub fn new() -> (Arc<Self>, AnyDevice) {
         let recorder = Arc::new(Self::default());
         (recorder.clone(), AnyDevice::from_engine(recorder, false))
+    }
+
+    /// From now on, multiplies the first eigenvalue of each `f64` matrix by `factor`.
+    pub fn spoil_eigenvalues(&self, factor: f64) {
+        self.1.set(factor).unwrap();
     }
 
     /// What `work` makes the engine do.
@@ -79,7 +84,13 @@ unsafe impl Engine for Recorder {
             record.programs.push(format!("{:?} {:?}", map.steps, map.reduce));
         }
         // SAFETY: the contract is the same.
-        unsafe { HOST.run(call) }
+        unsafe { HOST.run(call) }?;
+        if let (Call::Eigh(eigh), Some(factor)) = (call, self.1.get()) {
+            assert_eq!(eigh.values.dtype.size(), size_of::<f64>());
+            // SAFETY: the call has just written this `f64`.
+            unsafe { *eigh.values.ptr.cast::<f64>() *= factor };
+        }
+        Ok(())
     }
 
     fn synchronize(&self) -> Result<()> {
