@@ -19,8 +19,22 @@ use serde_json::{Value, json};
 /// Takes the device, and whether to use a small size.
 type Work = fn(&AnyDevice, bool) -> Result<Value>;
 
-const WORKS: [(&str, Work); 3] =
-    [("elementwise", elementwise), ("kmeans", kmeans_loop), ("kalman", kalman_loop)];
+const WORKS: [(&str, Work); 10] = [
+    ("elementwise", elementwise),
+    ("kmeans", kmeans_loop),
+    ("kalman", kalman_loop),
+    ("svd", |device, small| svd(device, if small { [200, 200, 1] } else { [4096, 4096, 1] })),
+    ("svd_repeated", |device, small| {
+        svd(device, if small { [200, 200, 2] } else { [4096, 4096, 2] })
+    }),
+    ("svd_tall", |device, small| {
+        svd(device, if small { [9000, 16, 1] } else { [1 << 20, 128, 1] })
+    }),
+    ("upload", |device, small| transfer(device, small, true)),
+    ("download", |device, small| transfer(device, small, false)),
+    ("small_product", small_product),
+    ("batch_solve", batch_solve),
+];
 
 /// After one run to warm up, a work runs at least this often and this long. The script does the same.
 const LEAST_RUNS: usize = 3;
@@ -98,4 +112,43 @@ fn kalman_loop(device: &AnyDevice, small: bool) -> Result<Value> {
     })?;
     let sizes = json!({ "filters": filters, "steps": steps });
     Ok(json!({ "sizes": sizes, "seconds": seconds, "check": x.norm()? }))
+}
+
+/// Each column comes `repeats` times.
+fn svd(device: &AnyDevice, [rows, cols, repeats]: [usize; 3]) -> Result<Value> {
+    let distinct =
+        (noise(device, rows * cols / repeats, 0.0)? - 0.5).reshape((rows, cols / repeats));
+    let a = distinct.kron(Matrix::from_fn(1, repeats, |_, _| 1.0).to(device)?).eval()?;
+    let (seconds, svd) = best(device, || a.svd())?;
+    let sizes = json!({ "rows": rows, "cols": cols, "repeats": repeats });
+    Ok(json!({ "sizes": sizes, "seconds": seconds, "check": svd.s().sum()? }))
+}
+
+/// Between ordinary memory and the device, into a new array.
+fn transfer(device: &AnyDevice, small: bool, up: bool) -> Result<Value> {
+    let len = if small { 1 << 16 } else { 1 << 27 };
+    let there = noise(device, len, 0.0)?.eval()?;
+    let (seconds, check) = if up {
+        let here = there.to_cpu()?;
+        best(device, || here.to(device)).and_then(|(seconds, x)| Ok((seconds, x.mean()?)))
+    } else {
+        best(device, || there.to_cpu()).and_then(|(seconds, x)| Ok((seconds, x.mean()?)))
+    }?;
+    Ok(json!({ "sizes": { "length": len }, "seconds": seconds, "check": check }))
+}
+
+fn small_product(device: &AnyDevice, small: bool) -> Result<Value> {
+    let (n, calls) = (16, if small { 10 } else { 1000 });
+    let a = noise(device, n * n, 0.0)?.reshape((n, n)).eval()?;
+    let (seconds, c) = best(device, || (1..calls).try_fold(a.matmul(&a)?, |_, _| a.matmul(&a)))?;
+    Ok(json!({ "sizes": { "n": n, "calls": calls }, "seconds": seconds, "check": c.sum()? }))
+}
+
+fn batch_solve(device: &AnyDevice, small: bool) -> Result<Value> {
+    let (count, n) = (if small { 100 } else { 100_000 }, 8);
+    let eye = device.identity::<f64>(n)?;
+    let a = (noise(device, count * n * n, 0.0)?.reshape((count, n, n)) + &eye * n as f64).eval()?;
+    let b = noise(device, count * n, 0.5)?.reshape((count, n, 1)).eval()?;
+    let (seconds, x) = best(device, || a.solve(&b))?;
+    Ok(json!({ "sizes": { "count": count, "n": n }, "seconds": seconds, "check": x.sum()? }))
 }

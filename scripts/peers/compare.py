@@ -135,6 +135,47 @@ def torch_kalman(device: str, filters: int, steps: int) -> tuple[float, float]:
     return seconds, x.norm().item()
 
 
+def torch_svd(device: str, rows: int, cols: int, repeats: int) -> tuple[float, float]:
+    import torch
+
+    distinct = (torch_noise(device, rows * cols // repeats, 0.0) - 0.5).reshape(-1, rows).T
+    a = distinct.repeat_interleave(repeats, 1)
+    seconds, svd = torch_best(device, lambda: torch.linalg.svd(a, full_matrices=False))
+    return seconds, svd.S.sum().item()
+
+
+def torch_upload(device: str, length: int) -> tuple[float, float]:
+    here = torch_noise(device, length, 0.0).cpu()
+    seconds, there = torch_best(device, lambda: here.to(device))
+    return seconds, there.mean().item()
+
+
+def torch_download(device: str, length: int) -> tuple[float, float]:
+    seconds, here = torch_best(device, torch_noise(device, length, 0.0).cpu)
+    return seconds, here.mean().item()
+
+
+def torch_small_product(device: str, n: int, calls: int) -> tuple[float, float]:
+    a = torch_noise(device, n * n, 0.0).reshape(n, n).T
+
+    def run() -> Any:
+        for _ in range(calls):
+            c = a @ a
+        return c
+
+    seconds, c = torch_best(device, run)
+    return seconds, c.sum().item()
+
+
+def torch_batch_solve(device: str, count: int, n: int) -> tuple[float, float]:
+    import torch
+
+    a = torch_noise(device, count * n * n, 0.0).reshape(count, n, n).mT + n * torch.eye(n, device=device)
+    b = torch_noise(device, count * n, 0.5).reshape(count, n, 1)
+    seconds, x = torch_best(device, lambda: torch.linalg.solve(a, b))
+    return seconds, x.sum().item()
+
+
 @dataclass(frozen=True)
 class Row:
     work: str
@@ -151,6 +192,13 @@ ROWS = [
     Row("elementwise", True, "PyTorch", torch_elementwise, 2.5),
     Row("kmeans", True, "PyTorch", torch_kmeans, 1.5, tolerance=1e-3),
     Row("kalman", True, "PyTorch", torch_kalman, 1.5),
+    Row("svd", True, "PyTorch", torch_svd, 5.0),
+    Row("svd_repeated", True, "PyTorch", torch_svd, 4.0),
+    Row("svd_tall", True, "PyTorch", torch_svd, 4.0),
+    Row("upload", True, "PyTorch", torch_upload, 2.5),
+    Row("download", True, "PyTorch", torch_download, 2.5),
+    Row("small_product", True, "PyTorch", torch_small_product, 2.0),
+    Row("batch_solve", True, "PyTorch", torch_batch_solve, 4.0),
 ]
 
 
