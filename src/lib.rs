@@ -45,20 +45,25 @@ pub use expr::{Expr, IntoExpr};
 pub use gate::Transfers;
 pub use linalg::{
     Cholesky, Each, Eig, Eigh, GeneralizedLstsq, ImplicitQ, Inertia, Ldl, Lstsq, LstsqOptions, Lu,
-    PivotedCholesky, PivotedQr, Polar, Qr, QrVariant, RandomizedSvdOptions, Schur, Solution, Solve,
-    SolveOptions, Svd,
+    ModifiedRotation, PivotedCholesky, PivotedQr, Polar, Qr, QrVariant, RandomizedSvdOptions,
+    Rotation, Schur, Solution, Solve, SolveOptions, Svd,
 };
 pub use orthant_core::{Element, EngineInfo, Error, Real, Result, Scalar, Uplo, c32, c64};
 #[cfg(feature = "cudarc")]
 pub use orthant_cuda::cudarc;
 pub use steps::{hstack, stack, vstack};
-pub use structure::{Hermitian, Triangular};
+pub use structure::{
+    Banded, BandedCholesky, BandedLu, Compact, Diagonal, Hermitian, HermitianBanded,
+    HermitianPacked, RankUpdate, Structure, StructureMut, Symmetric, TriangleMut, Triangular,
+    TriangularBanded, TriangularPacked, Tridiagonal, form,
+};
 
 /// The interface between Orthant and its engines. It changes without notice.
 #[cfg(feature = "unstable-engine")]
 pub mod engine {
     pub use orthant_core::{
-        Buffer, Call, Diag, Dtype, Engine, Fill, Memory, Operand, Region, Side, Trans, call, fail,
+        Buffer, Call, Diag, Dtype, Engine, Fill, Layout, Memory, Operand, Region, Rest, Scheme,
+        Side, Trans, call, fail,
     };
     pub use orthant_host::{Host, Routines, Threads};
     pub use orthant_native::Native;
@@ -77,5 +82,10 @@ pub mod prelude {
         Error, Expr, Gpu, Indices, LstsqOptions, Matrix, MatrixRef, MatrixView, MatrixViewMut,
         RandomizedSvdOptions, Real, Result, Scalar, Solve as _, SolveOptions, Uplo, Vector,
         VectorRef, VectorView, VectorViewMut, c32, c64, hstack, matrix, stack, vector, vstack,
+    };
+    #[doc(no_inline)]
+    pub use crate::{
+        Banded, Diagonal, HermitianBanded, HermitianPacked, RankUpdate as _, Structure as _,
+        StructureMut as _, TriangularBanded, TriangularPacked, Tridiagonal,
     };
 }

@@ -6,7 +6,7 @@ mod construct;
 mod create;
 pub mod kind;
 mod moves;
-mod print;
+pub(crate) mod print;
 mod slicing;
 mod storage;
 

@@ -21,7 +21,7 @@ fn shown(len: usize, all: bool) -> Vec<Option<usize>> {
 }
 
 /// Writes nested brackets with aligned columns. A vector is one row.
-fn table(
+pub(crate) fn table(
     f: &mut Formatter<'_>,
     rank: usize,
     [items, rows, cols]: [usize; 3],
@@ -60,7 +60,7 @@ fn table(
 }
 
 /// The shortest text that reads back as the same value, with an exponent at the ends of the range.
-fn shortest<T: Element>(value: T) -> String {
+pub(crate) fn shortest<T: Element>(value: T) -> String {
     let real = |x: f64| match T::DTYPE.real() {
         Dtype::F32 => format!("{:?}", x as f32),
         _ => format!("{x:?}"),

@@ -103,9 +103,10 @@ pub trait Reduce<'a, T: Element, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
         read("norm", whole(self).norm())
     }
 
-    /// The sum of `conj(self)·other` over all entries.
+    /// The sum of `conj(self)·other` over all entries. `x.conj().dot(&y)` is the product without
+    /// conjugation, at the same cost.
     #[track_caller]
-    #[doc(alias("dotc", "vdot"))]
+    #[doc(alias("dotc", "dotu", "vdot"))]
     fn dot<R: Argument<'a, T, D, Kind = K>>(self, other: R) -> Result<T>
     where
         T: Scalar,
@@ -131,7 +132,7 @@ pub trait Reduce<'a, T: Element, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
         read("max", whole(self).max())
     }
 
-    /// The position of the smallest entry.
+    /// The position of the smallest entry. That of the smallest magnitude is `x.abs().argmin()`.
     #[track_caller]
     #[doc(alias = "iamin")]
     fn argmin(self) -> Result<K::Position>
@@ -141,7 +142,7 @@ pub trait Reduce<'a, T: Element, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
         operation("argmin", |_| position(self.expr().tree, Min, ArgMin)).map(K::position)
     }
 
-    /// The position of the largest entry.
+    /// The position of the largest entry. That of the largest magnitude is `x.abs().argmax()`.
     #[track_caller]
     #[doc(alias = "iamax")]
     fn argmax(self) -> Result<K::Position>

@@ -100,11 +100,20 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     /// One triangle of `self = alpha·a·aᴴ + beta·self`. The other is neither read nor written, and
     /// the diagonal becomes real.
     #[track_caller]
-    #[doc(alias("syrk", "syr", "her"))]
     pub fn herk(&mut self, uplo: Uplo, alpha: T::Real, a: &Self, beta: T::Real) -> Result<()> {
         operation("herk", |op| {
             herk(op, uplo, alpha.widen().re, a.raw(), beta.widen().re, self.dest())
         })
+    }
+}
+
+impl<T: Scalar, D: Device> Ref<T, D, Two> {
+    /// Adds `alpha·x·yᴴ`, by the rules of [`gemm`](Ref::gemm). For `x·yᵀ`, pass `y.conj()`.
+    #[track_caller]
+    #[doc(alias("ger", "gerc", "geru", "rank_1_update"))]
+    pub fn add_outer(&mut self, alpha: T, x: &Ref<T, D, One>, y: &Ref<T, D, One>) -> Result<()> {
+        let (x, y) = (x.raw(), y.raw().adjoint());
+        operation("add_outer", |op| gemm(op, alpha.widen(), x, y, c64::ONE, self.dest()))
     }
 }
 

@@ -1,17 +1,22 @@
 //! A Hermitian matrix that is given by one triangle.
 
-use orthant_core::{Result, Scalar, Uplo};
+use orthant_core::{Rest, Result, Scalar, Uplo};
 
-use crate::fusion::Tree;
-use crate::gate::operation;
+use super::api::Storage;
+use super::stored::Stored;
+use super::{Structure, solvers};
+use crate::gate::Raw;
 use crate::kind::{Matrices, Three, Two};
-use crate::linalg::intake::{Reading, require_square};
-use crate::{Array, Cholesky, Cpu, Device, Each, Eigh, Ldl, PivotedCholesky, Ref, View};
+use crate::linalg::Faults;
+use crate::linalg::intake::Reading;
+use crate::linalg::solver::{Factored, Prepared};
+use crate::{Array, Cholesky, Cpu, Device, Each, Eigh, Ldl, PivotedCholesky, Ref, Solve, View};
 
 /// The Hermitian or real symmetric matrix of which a view holds one triangle. The other triangle and
 /// the imaginary part of the diagonal are never read.
 ///
-/// Its methods give the errors of those of [`Ref`], but for `NotHermitian`.
+/// [`Structure`] has its products, and [`Solve`] its solves, for which it may be indefinite. Its own
+/// methods give the errors of those of [`Ref`], but for `NotHermitian`.
 ///
 /// ```
 /// # use orthant::prelude::*;
@@ -19,7 +24,7 @@ use crate::{Array, Cholesky, Cpu, Device, Each, Eigh, Ldl, PivotedCholesky, Ref,
 /// assert_eq!(a.hermitian(Uplo::Upper).cholesky()?.det()?, 16.0);
 /// # Ok::<(), Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Hermitian<'a, T: Scalar, D: Device = Cpu, K: Matrices = Two> {
     pub(super) stored: View<'a, T, D, K>,
     pub(super) uplo: Uplo,
@@ -27,23 +32,12 @@ pub struct Hermitian<'a, T: Scalar, D: Device = Cpu, K: Matrices = Two> {
 
 impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     /// The Hermitian matrix that one triangle stands for.
-    #[doc(alias = "symmetric")]
     pub fn hermitian(&self, uplo: Uplo) -> Hermitian<'_, T, D, K> {
         Hermitian { stored: self.view(), uplo }
     }
 }
 
 impl<T: Scalar, D: Device, K: Matrices> Hermitian<'_, T, D, K> {
-    /// The whole matrix.
-    #[track_caller]
-    pub fn to_dense(&self) -> Result<Array<T, D, K>> {
-        let a = self.stored.raw();
-        operation("to_dense", |op| {
-            require_square(op, a).and_then(|()| Tree::hermitian(a, self.uplo).eval())
-        })
-        .map(Array::wrap)
-    }
-
     /// See [`Ref::cholesky`].
     #[track_caller]
     pub fn cholesky(&self) -> Result<Cholesky<T, D, K>> {
@@ -102,3 +96,22 @@ impl<T: Scalar, D: Device> Hermitian<'_, T, D, Three> {
         Eigh::of_each(&self.stored, Reading::Triangle(self.uplo))
     }
 }
+
+impl<T: Scalar, D: Device, K: Matrices> Storage<T, D, K> for Hermitian<'_, T, D, K> {
+    fn storage_of(&self) -> Stored<'_> {
+        Stored::triangle(self.stored.raw(), self.uplo, Rest::Hermitian)
+    }
+}
+
+impl<T: Scalar, D: Device, K: Matrices> Factored<T, D, K> for Hermitian<'_, T, D, K> {
+    fn prepare(&self, faults: &mut Faults) -> Result<Prepared<'_>> {
+        solvers::prepare(faults, self.storage_of())
+    }
+
+    fn sample(&self) -> Raw<'_> {
+        self.stored.raw()
+    }
+}
+
+impl<T: Scalar, D: Device, K: Matrices> Structure<T, D, K> for Hermitian<'_, T, D, K> {}
+impl<T: Scalar, D: Device, K: Matrices> Solve<T, D, K> for Hermitian<'_, T, D, K> {}

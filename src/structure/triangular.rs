@@ -1,54 +1,53 @@
 //! A triangular matrix that is one half of a view.
 
-use orthant_core::{Diag, Result, Scalar, Uplo};
+use orthant_core::{Rest, Result, Scalar, Side, Uplo};
 
-use crate::gate::blas::Triangle;
-use crate::gate::{Dest, Raw, Tensor, maps, operation};
-use crate::kind::{Matrices, Two};
-use crate::linalg::Faults;
-use crate::linalg::faults::nonzero;
+use super::api::Storage;
+use super::product::{multiply_in_place, product_dims};
+use super::stored::Stored;
+use super::{Structure, solvers};
+use crate::expr::Product;
+use crate::gate::{Dest, Raw, Tensor, operation};
+use crate::kind::{Kind, Matrices, Times, Two};
 use crate::linalg::intake::{Intake, require_square};
-use crate::linalg::scaling::ColumnScale;
-use crate::linalg::solver::triangle::{invert_lower, zero_pivot_codes};
-use crate::linalg::solver::{Determinant, Factored, Prepared, Solver, State};
+use crate::linalg::solver::{self, Factored, Prepared};
+use crate::linalg::{Faults, strict};
 use crate::{Array, Cpu, Device, Ref, Solve, View};
 
-/// One triangle of a view, with zeros for the rest, which is never read. [`Solve`] has its solves,
-/// inverse and determinant.
+/// One triangle of a view, with zeros for the rest, which is never read. [`Structure`] has its
+/// products, and [`Solve`] its solves, inverse and determinant.
 ///
 /// ```
 /// # use orthant::prelude::*;
 /// let a = matrix![[2.0, f64::NAN], [1.0, 4.0]];
 /// assert_eq!(a.lower().solve(&vector![2.0, 9.0])?, vector![1.0, 2.0]);
+/// assert_eq!(a.lower().rsolve(&matrix![[4.0, 8.0]])?, matrix![[1.0, 2.0]]);
 /// # Ok::<(), Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Triangular<'a, T: Scalar, D: Device = Cpu, K: Matrices = Two> {
     stored: View<'a, T, D, K>,
     uplo: Uplo,
-    diag: Diag,
+    rest: Rest,
 }
 
 impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     /// The entries on and below the diagonal, as a triangular matrix.
     pub fn lower(&self) -> Triangular<'_, T, D, K> {
-        Triangular { stored: self.view(), uplo: Uplo::Lower, diag: Diag::Stored }
+        Triangular { stored: self.view(), uplo: Uplo::Lower, rest: Rest::Zeros }
     }
 
     /// The entries on and above the diagonal, as a triangular matrix.
     pub fn upper(&self) -> Triangular<'_, T, D, K> {
-        Triangular { stored: self.view(), uplo: Uplo::Upper, diag: Diag::Stored }
+        Triangular { stored: self.view(), uplo: Uplo::Upper, rest: Rest::Zeros }
     }
 }
 
+/// The products give the errors of [`Structure`], and the solves those of [`Solve`].
 impl<T: Scalar, D: Device, K: Matrices> Triangular<'_, T, D, K> {
-    fn triangle(&self) -> Triangle<'_> {
-        Triangle { a: self.stored.raw(), uplo: self.uplo, diag: self.diag }
-    }
-
     /// With ones for the diagonal, which is then not read either.
     pub fn unit(&self) -> Self {
-        Self { diag: Diag::Unit, ..*self }
+        Self { rest: Rest::UnitDiagonal, ..*self }
     }
 
     /// The transpose.
@@ -61,81 +60,87 @@ impl<T: Scalar, D: Device, K: Matrices> Triangular<'_, T, D, K> {
         Self { stored: self.stored.conj(), ..*self }.t()
     }
 
-    /// The whole matrix, with its zeros.
-    ///
-    /// # Errors
-    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
+    /// Overwrites `b` with `A·b`, for a square `A`.
     #[track_caller]
-    pub fn to_dense(&self) -> Result<Array<T, D, K>> {
-        operation("to_dense", |_| self.triangle().lazy().eval()).map(Array::wrap)
+    #[doc(alias("trmm", "trmv"))]
+    pub fn matmul_in_place<J: Kind>(&self, b: &mut Ref<T, D, J>) -> Result<()>
+    where
+        K: Times<J, Output = J>,
+    {
+        let (a, batches) = (self.storage_of(), [K::RANK == 3, J::RANK == 3]);
+        operation("matmul_in_place", |op| multiply(op, Side::Left, a, b.dest(), batches))
+    }
+
+    /// Overwrites `b` with `b·A`, for a square `A`.
+    #[track_caller]
+    pub fn rmatmul_in_place<J: Matrices>(&self, b: &mut Ref<T, D, J>) -> Result<()>
+    where
+        K: Times<J, Output = J>,
+    {
+        let (a, batches) = (self.storage_of(), [K::RANK == 3, J::RANK == 3]);
+        operation("rmatmul_in_place", |op| multiply(op, Side::Right, a, b.dest(), batches))
+    }
+
+    /// The `x` of `x·A = b`.
+    #[track_caller]
+    pub fn rsolve<J: Matrices>(&self, b: &Ref<T, D, J>) -> Result<Array<T, D, Product<K, J>>>
+    where
+        K: Times<J>,
+    {
+        let (a, batches) = (self.storage_of(), [K::RANK == 3, J::RANK == 3]);
+        strict::<Product<K, J>, _>("rsolve", |faults| {
+            let [items, ..] = product_dims(faults.op, Side::Right, a, b.raw(), batches)?;
+            let mut x = Tensor::copy_of(b.raw().shared(items))?;
+            rsolve(faults, a, x.write(), batches).map(|()| Array::wrap(x))
+        })
+    }
+
+    /// Overwrites `b` with the `x` of `x·A = b`. Of the errors, only an overflow changes `b`.
+    #[track_caller]
+    pub fn rsolve_in_place<J: Matrices>(&self, b: &mut Ref<T, D, J>) -> Result<()>
+    where
+        K: Times<J, Output = J>,
+    {
+        let (a, batches) = (self.storage_of(), [K::RANK == 3, J::RANK == 3]);
+        strict::<J, _>("rsolve", |faults| rsolve(faults, a, b.dest(), batches))
     }
 }
 
-/// A triangle that has been checked.
-struct Checked<'a> {
-    given: Triangle<'a>,
-    /// Stands in for it if its entries are extreme.
-    scaled: Option<Tensor>,
-    state: State,
+fn multiply(
+    op: &'static str,
+    side: Side,
+    a: Stored<'_>,
+    b: Dest<'_>,
+    batches: [bool; 2],
+) -> Result<()> {
+    require_square(op, a.data)?;
+    product_dims(op, side, a, b.read(), batches)?;
+    let (a, b) = if side == Side::Left { (a, b) } else { (a.t(), b.t()) };
+    multiply_in_place(a, false, b)
 }
 
-impl<'a> Checked<'a> {
-    fn new(faults: &mut Faults, given: Triangle<'a>) -> Result<Self> {
-        require_square(faults.op, given.a)?;
-        let intake = Intake::of_tree(faults, "a", given.lazy(), given.a.cx)?;
-        let mut checked = Self { given, scaled: None, state: State::new(given.a) };
-        if !intake.ordinary {
-            let mut copy = given.lazy().temp()?;
-            checked.state.scale = Some(ColumnScale::lift(copy.write())?);
-            checked.scaled = Some(copy);
-        }
-        if given.diag == Diag::Stored {
-            checked.state.zero_pivots = nonzero(zero_pivot_codes(given.a))?;
-        }
-        checked.state.finish(intake, faults);
-        Ok(checked)
+fn rsolve(faults: &mut Faults, a: Stored<'_>, b: Dest<'_>, batches: [bool; 2]) -> Result<()> {
+    product_dims(faults.op, Side::Right, a, b.read(), batches)?;
+    // `x·A = b` is `Aᴴ·xᴴ = bᴴ`, and so `conj(A)ᴴ·xᵀ = bᵀ`. Positions in errors stay as they are.
+    let solver = solvers::prepare(faults, Stored { data: a.data.conjugate(), ..a })?;
+    solver.state().require_regular(faults, b.items)?;
+    Intake::check(faults, "b", b.read())?;
+    if !faults.is_empty() {
+        return Ok(());
     }
-
-    fn triangle(&self) -> Triangle<'_> {
-        match &self.scaled {
-            Some(copy) => Triangle { a: copy.read(), uplo: self.given.uplo, diag: Diag::Stored },
-            None => self.given,
-        }
-    }
+    solver::apply(&*solver, true, b.read().t(), b.t())?;
+    faults.require_finite(b.lazy())
 }
 
-impl Solver for Checked<'_> {
-    fn state(&self) -> &State {
-        &self.state
-    }
-
-    fn solve_scaled(&self, adjoint: bool, b: Raw<'_>, x: Dest<'_>) -> Result<()> {
-        maps::copy(b, x)?;
-        self.triangle().adjoint_if(adjoint).solve(x)
-    }
-
-    fn multiply_scaled(&self, adjoint: bool, x: Dest<'_>) -> Result<()> {
-        self.triangle().adjoint_if(adjoint).multiply(x)
-    }
-
-    fn determinant_scaled(&self) -> Result<Determinant> {
-        let Triangle { a, diag, .. } = self.triangle();
-        Determinant::of(
-            a.diagonal().row_range(0..if diag == Diag::Unit { 0 } else { a.rows }).lazy(),
-        )
-    }
-
-    fn invert_scaled(&self, x: Dest<'_>) -> Result<()> {
-        match self.triangle() {
-            lower @ Triangle { uplo: Uplo::Lower, .. } => invert_lower(lower, x),
-            upper => invert_lower(upper.t(), x.t()),
-        }
+impl<T: Scalar, D: Device, K: Matrices> Storage<T, D, K> for Triangular<'_, T, D, K> {
+    fn storage_of(&self) -> Stored<'_> {
+        Stored::triangle(self.stored.raw(), self.uplo, self.rest)
     }
 }
 
 impl<T: Scalar, D: Device, K: Matrices> Factored<T, D, K> for Triangular<'_, T, D, K> {
     fn prepare(&self, faults: &mut Faults) -> Result<Prepared<'_>> {
-        Ok(Prepared::Made(Box::new(Checked::new(faults, self.triangle())?)))
+        solvers::prepare(faults, self.storage_of())
     }
 
     fn sample(&self) -> Raw<'_> {
@@ -143,4 +148,5 @@ impl<T: Scalar, D: Device, K: Matrices> Factored<T, D, K> for Triangular<'_, T, 
     }
 }
 
+impl<T: Scalar, D: Device, K: Matrices> Structure<T, D, K> for Triangular<'_, T, D, K> {}
 impl<T: Scalar, D: Device, K: Matrices> Solve<T, D, K> for Triangular<'_, T, D, K> {}

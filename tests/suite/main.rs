@@ -15,9 +15,11 @@ mod dense;
 mod devices;
 mod eigen;
 mod factors;
+mod pairs;
 mod programs;
 #[cfg(feature = "io")]
 mod real_data;
+mod structures;
 mod tour;
 
 fn main() -> std::process::ExitCode {
@@ -30,6 +32,8 @@ fn main() -> std::process::ExitCode {
     programs::register(&mut suite);
     #[cfg(feature = "io")]
     real_data::register(&mut suite);
+    pairs::register(&mut suite);
+    structures::register(&mut suite);
     tour::register(&mut suite);
     suite.run()
 }

@@ -9,9 +9,11 @@ pub mod fail;
 mod operand;
 pub mod philox;
 mod scalar;
+mod scheme;
 
 pub use call::Call;
 pub use engine::{Buffer, Engine, EngineInfo, Fill, Memory};
 pub use error::{Error, Result};
 pub use operand::{Diag, Operand, Region, Side, Trans, Uplo};
 pub use scalar::{Dtype, Element, Real, Scalar, Typed, c32, c64};
+pub use scheme::{Layout, Rest, Scheme};

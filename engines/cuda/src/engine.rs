@@ -13,7 +13,7 @@ use crate::card::Card;
 use crate::job::Job;
 use crate::stream::{LEGACY, Stream};
 use crate::transfer::{Direction, Transfer};
-use crate::{batched, driver, kernels, lock, pivoted, vendor};
+use crate::{band, batched, driver, kernels, lock, pivoted, vendor};
 
 /// Runs calls on one stream of one GPU, in its primary context. Any thread may use it.
 pub struct Cuda {
@@ -206,6 +206,7 @@ unsafe impl Engine for Cuda {
 
     fn supports(&self, call: &Call<'_>) -> bool {
         kernels::handles(call)
+            || band::handles(call)
             || batched::handles(call)
             || pivoted::handles(call)
             || vendor::handles(call)
@@ -218,6 +219,8 @@ unsafe impl Engine for Cuda {
         unsafe {
             if kernels::handles(call) {
                 kernels::run(&job, call)
+            } else if band::handles(call) {
+                band::run(&job, call)
             } else if batched::handles(call) {
                 batched::run(&job, call)
             } else if pivoted::handles(call) {

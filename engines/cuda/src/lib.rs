@@ -3,6 +3,7 @@
 //! Its interface changes without notice. Depend on `orthant`.
 
 mod api;
+mod band;
 mod batched;
 mod cache;
 mod card;
@@ -42,6 +43,7 @@ pub mod parts {
             crate::kernels::sources(),
             crate::batched::sources(),
             crate::pivoted::sources(),
+            crate::band::sources(),
         ]
         .concat()
     }

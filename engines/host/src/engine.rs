@@ -3,7 +3,7 @@
 use orthant_core::call::Unary;
 use orthant_core::{Buffer, Call, Dtype, Engine, EngineInfo, Fill, Memory, Result};
 
-use crate::{Threads, dense, kernels, memory};
+use crate::{Threads, band, dense, kernels, memory};
 
 /// Applies a function to `len` contiguous numbers on the calling thread. `from` may equal `to`.
 pub type VectorFunction = unsafe fn(len: usize, from: *const u8, to: *mut u8);
@@ -78,10 +78,12 @@ unsafe impl Engine for Host {
 
     #[inline]
     unsafe fn run(&self, call: &Call<'_>) -> Result<()> {
-        // SAFETY: both have the contract of this method.
+        // SAFETY: all have the contract of this method.
         unsafe {
             if kernels::handles(call) {
                 kernels::run(call, self.routines, &self.threads)
+            } else if band::handles(call) {
+                band::run(call, &self.threads)
             } else {
                 dense::run(call, self.routines, &self.threads)
             }

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal: its interface changes without notice. Depend on `orthant`.
 
+pub mod band;
 mod dense;
 mod engine;
 mod kernels;

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use orthant_core::call::{Gemm, Herk, Triangular, TriangularOp};
-use orthant_core::{Diag, Operand, Region, Result, Scalar, Trans, c64};
+use orthant_core::{Diag, Operand, Region, Result, Scalar, Side, Trans, c64};
 
 use crate::ffi::{LIMIT, Layout::ColMajor, Number, flagged, int, matrix};
 use crate::table::Table;
@@ -121,6 +121,11 @@ pub(crate) unsafe fn triangular<T: Number>(mkl: &Table, call: &Triangular) -> Re
     let routine = if solve { Table::trsm::<T> } else { Table::trmm::<T> };
     let ((trans, a, lda), (m, n, b, ldb)) = (flagged(op, &call.a)?, matrix(op, &call.b)?);
     let (side, uplo, diag) = (call.side.into(), call.stored_uplo().into(), call.diag.into());
+    if call.side == Side::Left && n == 1 {
+        let routine = if solve { Table::trsv::<T> } else { Table::trmv::<T> };
+        // SAFETY: the arguments describe the call's operands.
+        return unsafe { routine(mkl, ColMajor, uplo, trans, diag, m, a, lda, b, 1) };
+    }
     let one = T::one();
     // SAFETY: the arguments describe the call's operands.
     unsafe { routine(mkl, ColMajor, side, uplo, trans, diag, m, n, one.constant(), a, lda, b, ldb) }

@@ -14,7 +14,7 @@ use orthant_locate::{MklSet, System, Threading, find_mkl, loaded_libraries};
 use crate::ffi::Symbol;
 use crate::table::Table;
 use crate::threads::Limit;
-use crate::{blas, eigen, factor, load, pivoted, qr, spectral, vml};
+use crate::{band, blas, eigen, factor, load, pivoted, qr, spectral, vml};
 
 static MKL: OnceLock<Result<Mkl>> = OnceLock::new();
 
@@ -124,9 +124,9 @@ unsafe impl Routines for Mkl {
         let _limit = Limit::new(mkl, threads);
         let unsupported = || Err(fail::unsupported(call.name(), "mkl"));
         macro_rules! typed {
-            ($module:ident::$routine:ident, $call:ident.$operand:ident) => {
+            ($module:ident::$routine:ident, $call:ident$(.$operand:ident)+) => {
                 with_scalar!(
-                    $call.$operand.dtype,
+                    $call$(.$operand)+.dtype,
                     // SAFETY: the contract is that of this method, and `T` is the call's type.
                     T => unsafe { $module::$routine::<T>(mkl, $call) },
                     unsupported()
@@ -137,6 +137,14 @@ unsafe impl Routines for Mkl {
             Call::Gemm(call) => typed!(blas::gemm, call.c),
             Call::Herk(call) => typed!(blas::herk, call.c),
             Call::Triangular(call) => typed!(blas::triangular, call.b),
+            Call::BandProduct(call) if band::has_product(call) => typed!(band::product, call.y),
+            Call::BandSolve(call) if band::has_solve(call) => typed!(band::solve, call.b),
+            // SAFETY: the contracts are the same.
+            Call::BandProduct(_) | Call::BandSolve(_) => unsafe {
+                orthant_host::band::run(call, threads)
+            },
+            Call::BandLu(call) => typed!(band::lu, call.a.entries),
+            Call::BandCholesky(call) => typed!(band::cholesky, call.a.entries),
             Call::Getrf(call) => typed!(factor::getrf, call.a),
             Call::Potrf(call) => typed!(factor::potrf, call.a),
             Call::Hetrf(call) => typed!(pivoted::hetrf, call.a),

@@ -5,6 +5,7 @@
 //!
 //! This crate is internal: its interface changes without notice. Depend on `orthant`.
 
+mod band;
 mod blas;
 mod eigen;
 mod engine;

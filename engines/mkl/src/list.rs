@@ -16,6 +16,34 @@ macro_rules! functions {
             gemv [cblas_sgemv cblas_dgemv cblas_cgemv cblas_zgemv]
                 (layout: Layout, trans: Transpose, m: Int, n: Int, alpha: Constant<T>, a: *const T,
                  lda: Int, x: *const T, incx: Int, beta: Constant<T>, y: *mut T, incy: Int);
+            hemv [cblas_ssymv cblas_dsymv cblas_chemv cblas_zhemv]
+                (layout: Layout, uplo: Triangle, n: Int, alpha: Constant<T>, a: *const T, lda: Int,
+                 x: *const T, incx: Int, beta: Constant<T>, y: *mut T, incy: Int);
+            hpmv [cblas_sspmv cblas_dspmv cblas_chpmv cblas_zhpmv]
+                (layout: Layout, uplo: Triangle, n: Int, alpha: Constant<T>, ap: *const T,
+                 x: *const T, incx: Int, beta: Constant<T>, y: *mut T, incy: Int);
+            gbmv [cblas_sgbmv cblas_dgbmv cblas_cgbmv cblas_zgbmv]
+                (layout: Layout, trans: Transpose, m: Int, n: Int, kl: Int, ku: Int,
+                 alpha: Constant<T>, a: *const T, lda: Int, x: *const T, incx: Int,
+                 beta: Constant<T>, y: *mut T, incy: Int);
+            hbmv [cblas_ssbmv cblas_dsbmv cblas_chbmv cblas_zhbmv]
+                (layout: Layout, uplo: Triangle, n: Int, k: Int, alpha: Constant<T>, a: *const T,
+                 lda: Int, x: *const T, incx: Int, beta: Constant<T>, y: *mut T, incy: Int);
+            trmv [cblas_strmv cblas_dtrmv cblas_ctrmv cblas_ztrmv]
+                (layout: Layout, uplo: Triangle, trans: Transpose, diag: Diagonal, n: Int,
+                 a: *const T, lda: Int, x: *mut T, incx: Int);
+            trsv [cblas_strsv cblas_dtrsv cblas_ctrsv cblas_ztrsv]
+                (layout: Layout, uplo: Triangle, trans: Transpose, diag: Diagonal, n: Int,
+                 a: *const T, lda: Int, x: *mut T, incx: Int);
+            tbsv [cblas_stbsv cblas_dtbsv cblas_ctbsv cblas_ztbsv]
+                (layout: Layout, uplo: Triangle, trans: Transpose, diag: Diagonal, n: Int,
+                 k: Int, a: *const T, lda: Int, x: *mut T, incx: Int);
+            tpmv [cblas_stpmv cblas_dtpmv cblas_ctpmv cblas_ztpmv]
+                (layout: Layout, uplo: Triangle, trans: Transpose, diag: Diagonal, n: Int,
+                 ap: *const T, x: *mut T, incx: Int);
+            tpsv [cblas_stpsv cblas_dtpsv cblas_ctpsv cblas_ztpsv]
+                (layout: Layout, uplo: Triangle, trans: Transpose, diag: Diagonal, n: Int,
+                 ap: *const T, x: *mut T, incx: Int);
             gemm [cblas_sgemm cblas_dgemm cblas_cgemm cblas_zgemm]
                 (layout: Layout, transa: Transpose, transb: Transpose, m: Int, n: Int, k: Int,
                  alpha: Constant<T>, a: *const T, lda: Int, b: *const T, ldb: Int,
@@ -37,6 +65,10 @@ macro_rules! functions {
             getrf2 [LAPACKE_sgetrf2_work LAPACKE_dgetrf2_work LAPACKE_cgetrf2_work
                     LAPACKE_zgetrf2_work]
                 (m: Int, n: Int, a: *mut T, lda: Int, ipiv: *mut Int);
+            gbtrf [LAPACKE_sgbtrf_work LAPACKE_dgbtrf_work LAPACKE_cgbtrf_work LAPACKE_zgbtrf_work]
+                (m: Int, n: Int, kl: Int, ku: Int, ab: *mut T, ldab: Int, ipiv: *mut Int);
+            pbtrf [LAPACKE_spbtrf_work LAPACKE_dpbtrf_work LAPACKE_cpbtrf_work LAPACKE_zpbtrf_work]
+                (uplo: Char, n: Int, kd: Int, ab: *mut T, ldab: Int);
             potrf [LAPACKE_spotrf_work LAPACKE_dpotrf_work LAPACKE_cpotrf_work LAPACKE_zpotrf_work]
                 (uplo: Char, n: Int, a: *mut T, lda: Int);
             hetrf [LAPACKE_ssytrf_work LAPACKE_dsytrf_work LAPACKE_chetrf_work LAPACKE_zhetrf_work]

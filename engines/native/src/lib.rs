@@ -41,6 +41,13 @@ unsafe impl Routines for Native {
     }
 
     unsafe fn run(&self, call: &Call<'_>, threads: &Threads) -> Result<()> {
+        if matches!(
+            call,
+            Call::BandProduct(_) | Call::BandSolve(_) | Call::BandLu(_) | Call::BandCholesky(_)
+        ) {
+            // SAFETY: the contracts are the same.
+            return unsafe { orthant_host::band::run(call, threads) };
+        }
         // SAFETY: the contracts are the same.
         let work = |count| unsafe { run::run(call, count) };
         without_panic(call.name(), || {

@@ -11,23 +11,27 @@
 //!   item, which is always written and is 0 on success. So a GPU need not wait, and one bad item
 //!   does not stop a batch.
 
+mod band;
 mod blas;
 mod eigen;
 mod factor;
 mod function;
 mod map;
 mod pivoted;
+mod rotate;
 mod scan;
 mod spec;
 mod spectral;
 mod steps;
 
+pub use band::{Band, BandCholesky, BandLu, BandProduct, BandSolve};
 pub use blas::{Gemm, Herk, Residual, Triangular, TriangularOp};
 pub use eigen::{Eig, EighPart, Part, Schur, SchurRoot, Sylvester};
 pub use factor::{ApplyQ, FormQ, Geqrf, Getrf, Potrf};
 pub use function::{Binary, Unary};
 pub use map::{Map, Op, Over, Reduce, Reg, Step};
 pub use pivoted::{CholeskyUpdate, Geqp3, Hetrf, Pstrf};
+pub use rotate::Rotate;
 pub use scan::{Scan, ScanMode};
 pub use spec::{Access, Role, Visitor};
 pub use spectral::{Eigh, Svd};
@@ -91,6 +95,11 @@ calls! {
     Herk,
     Triangular,
     Residual,
+    Rotate,
+    BandProduct,
+    BandSolve,
+    BandLu,
+    BandCholesky,
     Getrf,
     Potrf,
     Hetrf,

@@ -7,6 +7,7 @@ mod map;
 mod math;
 mod random;
 mod residual;
+mod rotate;
 mod scan;
 mod scatter;
 mod scratch;
@@ -19,13 +20,14 @@ mod transpose;
 use orthant_core::{Call, Result, fail};
 
 use crate::{Routines, Threads};
+pub(crate) use tasks::share;
 
 /// Whether the call is one of these kernels.
 #[inline]
 pub(crate) fn handles(call: &Call<'_>) -> bool {
     use Call::*;
     matches!(call, Map(_) | Scan(_) | Residual(_) | Scatter(_) | Sort(_) | CumSum(_) | Random(_))
-        || matches!(call, CholeskyUpdate(_))
+        || matches!(call, CholeskyUpdate(_) | Rotate(_))
 }
 
 /// # Safety
@@ -41,6 +43,7 @@ pub(crate) unsafe fn run(
             Call::Map(call) => return map::run(call, routines, threads),
             Call::Scan(call) => scan::run(call, threads),
             Call::Residual(call) => residual::run(call, threads),
+            Call::Rotate(call) => rotate::run(call, threads),
             Call::Scatter(call) => scatter::run(call, threads),
             Call::CholeskyUpdate(call) => cholesky_update::run(call, threads),
             Call::Sort(call) => return sort::run(call, threads),

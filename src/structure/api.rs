@@ -1,0 +1,188 @@
+//! The methods that all structured matrices share.
+
+use orthant_core::{Layout, Rest, Result, Scalar, Side, c64, fail};
+
+use super::product::{multiply_on, product_dims};
+use super::stored::Stored;
+use crate::expr::Product;
+use crate::fusion::describe;
+use crate::gate::{Dest, Raw, Tensor, maps, operation, transfer};
+use crate::kind::{Kind, Matrices, Times};
+use crate::{Array, Device, Ref};
+
+/// Seals [`Structure`], and gives it the entries.
+pub trait Storage<T, D, K> {
+    #[doc(hidden)]
+    fn storage_of(&self) -> Stored<'_>;
+}
+
+/// What every structured matrix `A` can do, reading only its own entries. [`Solve`](crate::Solve) has
+/// its solves, determinant and condition number.
+///
+/// | Structure | In a dense array | In its own, smaller array |
+/// |---|---|---|
+/// | Triangular | [`lower`](Ref::lower), [`upper`](Ref::upper) | [`TriangularBanded`](crate::TriangularBanded), [`TriangularPacked`](crate::TriangularPacked) |
+/// | Hermitian or real symmetric | [`hermitian`](Ref::hermitian) | [`HermitianBanded`](crate::HermitianBanded), [`HermitianPacked`](crate::HermitianPacked) |
+/// | Complex symmetric | [`symmetric`](Ref::symmetric) | |
+/// | Banded | | [`Diagonal`](crate::Diagonal), [`Tridiagonal`](crate::Tridiagonal), [`Banded`](crate::Banded) |
+///
+/// ```
+/// # use orthant::prelude::*;
+/// let a = matrix![[1.0, f64::NAN], [2.0, 3.0]];
+/// assert_eq!(a.lower().matmul(&vector![1.0, 1.0])?, vector![1.0, 5.0]);
+/// assert_eq!(a.hermitian(Uplo::Lower).matmul(&vector![1.0, 1.0])?, vector![3.0, 5.0]);
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// # Errors
+/// [`Shape`](crate::Error::Shape) if the operands do not fit, or if a Hermitian or symmetric matrix
+/// is not square, and [`DeviceMismatch`](crate::Error::DeviceMismatch). Nothing is written then.
+///
+/// This trait is sealed.
+pub trait Structure<T: Scalar, D: Device, K: Matrices>: Storage<T, D, K> {
+    /// `(rows, cols)`, or `(count, rows, cols)`, of the matrix that it stands for.
+    fn shape(&self) -> K::Position {
+        K::position(self.storage_of().dims())
+    }
+
+    /// The entry at a position, stored or not, on any device.
+    ///
+    /// # Errors
+    /// [`Error::OutOfRange`](crate::Error::OutOfRange).
+    #[track_caller]
+    fn entry(&self, position: K::Position) -> Result<T> {
+        operation("entry", |op| entry(op, self.storage_of().valid(op)?, K::index(position)))
+            .map(Option::unwrap_or_default)
+    }
+
+    /// The whole matrix.
+    #[track_caller]
+    #[doc(alias = "tpttr")]
+    fn to_dense(&self) -> Result<Array<T, D, K>> {
+        operation("to_dense", |op| to_dense(self.storage_of().valid(op)?)).map(Array::wrap)
+    }
+
+    /// `A·b`, for a vector, a matrix or a batch `b`.
+    #[track_caller]
+    fn matmul<J: Kind>(&self, b: &Ref<T, D, J>) -> Result<Array<T, D, Product<K, J>>>
+    where
+        K: Times<J>,
+    {
+        let (a, batches) = (self.storage_of(), [K::RANK == 3, J::RANK == 3]);
+        operation("matmul", |op| product(op, Side::Left, a, b.raw(), batches)).map(Array::wrap)
+    }
+
+    /// `b·A`. A vector goes in [`as_row`](Ref::as_row).
+    #[track_caller]
+    fn rmatmul<J: Matrices>(&self, b: &Ref<T, D, J>) -> Result<Array<T, D, Product<K, J>>>
+    where
+        K: Times<J>,
+    {
+        let (a, batches) = (self.storage_of(), [K::RANK == 3, J::RANK == 3]);
+        operation("rmatmul", |op| product(op, Side::Right, a, b.raw(), batches)).map(Array::wrap)
+    }
+
+    /// `c = alpha·A·b + beta·c`. As in BLAS, a zero `alpha` or `beta` means that its operands are
+    /// not read.
+    #[track_caller]
+    #[doc(alias("symv", "hemv", "symm", "hemm", "gbmv", "sbmv", "hbmv", "spmv", "hpmv"))]
+    #[doc(alias("tbmv", "tpmv", "lagtm", "dgmm"))]
+    fn matmul_into<J: Kind>(
+        &self,
+        alpha: T,
+        b: &Ref<T, D, J>,
+        beta: T,
+        c: &mut Ref<T, D, Product<K, J>>,
+    ) -> Result<()>
+    where
+        K: Times<J>,
+    {
+        let (a, batches) = (self.storage_of(), [K::RANK == 3, J::RANK == 3]);
+        let factors = [alpha.widen(), beta.widen()];
+        operation("matmul_into", |op| into(op, Side::Left, factors, a, b.raw(), batches, c.dest()))
+    }
+
+    /// `c = alpha·b·A + beta·c`, by the rules of [`matmul_into`](Self::matmul_into).
+    #[track_caller]
+    fn rmatmul_into<J: Matrices>(
+        &self,
+        alpha: T,
+        b: &Ref<T, D, J>,
+        beta: T,
+        c: &mut Ref<T, D, Product<K, J>>,
+    ) -> Result<()>
+    where
+        K: Times<J>,
+    {
+        let (a, batches) = (self.storage_of(), [K::RANK == 3, J::RANK == 3]);
+        let factors = [alpha.widen(), beta.widen()];
+        operation("rmatmul_into", |op| {
+            into(op, Side::Right, factors, a, b.raw(), batches, c.dest())
+        })
+    }
+}
+
+/// `None` for a zero that is there by structure.
+pub(super) fn entry<T: Scalar>(
+    op: &'static str,
+    a: Stored<'_>,
+    index: [usize; 3],
+) -> Result<Option<T>> {
+    if let Some((index, len)) = index.into_iter().zip(a.dims()).find(|(index, len)| index >= len) {
+        return Err(fail::out_of_range(op, index, len));
+    }
+    let ([item, i, j], scheme) = (index, a.scheme);
+    let read = |(row, col): (usize, usize)| {
+        transfer::read_one::<T>(a.data.item_range(item..item + 1).block(row..row + 1, col..col + 1))
+    };
+    let stored = || scheme.place(i, j).map(read).transpose();
+    let image = || scheme.place(j, i).filter(|_| i < scheme.cols).map(read).transpose();
+    Ok(match scheme.rest {
+        Rest::UnitDiagonal if i == j => Some(T::one()),
+        Rest::Hermitian if i == j => stored()?.map(|x| T::from_real(x.re())),
+        Rest::Hermitian if scheme.place(i, j).is_none() => image()?.map(T::conj),
+        Rest::Symmetric if scheme.place(i, j).is_none() => image()?,
+        _ => stored()?,
+    })
+}
+
+fn to_dense(a: Stored<'_>) -> Result<Tensor> {
+    if a.scheme.layout != Layout::Packed {
+        return a.dense().eval();
+    }
+    let mut full = a.unpacked()?;
+    if a.scheme.is_mirrored() {
+        maps::mirror(full.data.write(), a.scheme.uplo())?;
+    }
+    Ok(full.data)
+}
+
+fn product(
+    op: &'static str,
+    side: Side,
+    a: Stored<'_>,
+    b: Raw<'_>,
+    batches: [bool; 2],
+) -> Result<Tensor> {
+    let mut c = Tensor::unfilled(a.data.cx, b.dtype, product_dims(op, side, a, b, batches)?)?;
+    multiply_on(side, c64::ONE, a, b, c64::ZERO, c.write())?;
+    Ok(c)
+}
+
+fn into(
+    op: &'static str,
+    side: Side,
+    [alpha, beta]: [c64; 2],
+    a: Stored<'_>,
+    b: Raw<'_>,
+    batches: [bool; 2],
+    c: Dest<'_>,
+) -> Result<()> {
+    let dims = product_dims(op, side, a, b, batches)?;
+    c.cx.admit(op, b.cx)?;
+    if c.dims() != dims {
+        let (c, product) = (describe(c.dims()), describe(dims));
+        return Err(fail::shape(op, format!("`c` is {c}, but the product is {product}")));
+    }
+    multiply_on(side, alpha, a, b, beta, c)
+}

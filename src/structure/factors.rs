@@ -1,0 +1,131 @@
+//! The factorisations of compact matrices, kept for many solves.
+
+use std::fmt::{self, Debug};
+use std::marker::PhantomData;
+
+use orthant_core::{Result, Scalar};
+
+use super::api::Storage;
+use super::form::TwoSidedBand;
+use super::solvers::{Kept, cholesky, lu};
+use super::stored::Owned;
+use super::{Compact, HermitianBanded, HermitianPacked, TriangularBanded};
+use crate::gate::{Raw, operation};
+use crate::kind::Two;
+use crate::linalg::intake::Reading;
+use crate::linalg::solver::{Factored, Prepared, Solver};
+use crate::linalg::{Faults, strict};
+use crate::{Cholesky, Cpu, Device, Solve};
+
+/// The LU factors of a band. [`Solve`] has their solves, determinant and condition number.
+///
+/// ```
+/// # use orthant::prelude::*;
+/// let lu = Tridiagonal::from_dense(&matrix![[0.0, 1.0], [2.0, 0.0]])?.lu()?;
+/// assert_eq!((lu.solve(&vector![3.0, 4.0])?, lu.det()?), (vector![2.0, 3.0], -2.0));
+/// # Ok::<(), Error>(())
+/// ```
+pub struct BandedLu<T, D = Cpu> {
+    factors: lu::Factors<'static>,
+    marks: PhantomData<fn() -> (T, D)>,
+}
+
+/// `A = L·Lᴴ` for a band. [`Solve`] has its solves, determinant and condition number.
+///
+/// ```
+/// # use orthant::prelude::*;
+/// let a = HermitianBanded::from_bands(&matrix![[4.0, 5.0], [2.0, 0.0]], Uplo::Lower)?;
+/// assert_eq!(a.cholesky()?.into_parts().to_dense()?, matrix![[2.0, 0.0], [1.0, 2.0]]);
+/// # Ok::<(), Error>(())
+/// ```
+pub struct BandedCholesky<T, D = Cpu> {
+    factors: cholesky::Factors,
+    marks: PhantomData<fn() -> (T, D)>,
+}
+
+impl<T: Scalar, D: Device, S: TwoSidedBand> Compact<T, D, S> {
+    /// The LU factorisation with partial pivoting. It succeeds on a singular matrix.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless the matrix is square,
+    /// [`NonFinite`](crate::Error::NonFinite), and [`Overflow`](crate::Error::Overflow) if the
+    /// factors grow out of range.
+    #[track_caller]
+    #[doc(alias("gbtrf", "gttrf"))]
+    pub fn lu(&self) -> Result<BandedLu<T, D>> {
+        strict::<Two, _>("lu", |faults| {
+            lu::Factors::new(faults, Kept::Owned(Owned::copy_of(self.storage_of())?))
+        })
+        .map(|factors| BandedLu { factors, marks: PhantomData })
+    }
+}
+
+impl<T: Scalar, D: Device> HermitianBanded<T, D> {
+    /// The Cholesky factorisation, which needs a third of the memory of LU and a quarter of its work.
+    ///
+    /// # Errors
+    /// [`NonFinite`](crate::Error::NonFinite) and
+    /// [`NotPositiveDefinite`](crate::Error::NotPositiveDefinite).
+    #[track_caller]
+    #[doc(alias("pbtrf", "pbsv", "pttrf", "ptsv"))]
+    pub fn cholesky(&self) -> Result<BandedCholesky<T, D>> {
+        strict::<Two, _>("cholesky", |faults| cholesky::Factors::new(faults, self.storage_of()))
+            .map(|factors| BandedCholesky { factors, marks: PhantomData })
+    }
+}
+
+impl<T: Scalar, D: Device> HermitianPacked<T, D> {
+    /// The Cholesky factorisation, in a full array.
+    ///
+    /// # Errors
+    /// [`NonFinite`](crate::Error::NonFinite) and
+    /// [`NotPositiveDefinite`](crate::Error::NotPositiveDefinite).
+    #[track_caller]
+    #[doc(alias("pptrf", "ppsv"))]
+    pub fn cholesky(&self) -> Result<Cholesky<T, D>> {
+        let full = operation("cholesky", |_| self.storage_of().unpacked())?;
+        Cholesky::of(full.data.read(), Reading::Triangle(full.scheme.uplo()))
+    }
+}
+
+impl<T: Scalar, D: Device> BandedCholesky<T, D> {
+    /// `L`: a lower band with a real, positive diagonal.
+    pub fn into_parts(self) -> TriangularBanded<T, D> {
+        Compact::wrap(self.factors.l)
+    }
+}
+
+impl<T, D> Factored<T, D, Two> for BandedLu<T, D> {
+    fn prepare(&self, _: &mut Faults) -> Result<Prepared<'_>> {
+        Ok(Prepared::Stored(&self.factors))
+    }
+
+    fn sample(&self) -> Raw<'_> {
+        self.factors.sample()
+    }
+}
+
+impl<T, D> Factored<T, D, Two> for BandedCholesky<T, D> {
+    fn prepare(&self, _: &mut Faults) -> Result<Prepared<'_>> {
+        Ok(Prepared::Stored(&self.factors))
+    }
+
+    fn sample(&self) -> Raw<'_> {
+        self.factors.l.data.read()
+    }
+}
+
+impl<T: Scalar, D: Device> Solve<T, D, Two> for BandedLu<T, D> {}
+impl<T: Scalar, D: Device> Solve<T, D, Two> for BandedCholesky<T, D> {}
+
+impl<T, D> Debug for BandedLu<T, D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.factors.state().debug("BandedLu", f)
+    }
+}
+
+impl<T, D> Debug for BandedCholesky<T, D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.factors.state().debug("BandedCholesky", f)
+    }
+}
