@@ -13,7 +13,7 @@ use crate::{Device, Ref};
 /// # use orthant::prelude::*;
 /// use orthant::Rotation;
 ///
-/// let mut a = matrix![[3.0, 5.0], [4.0, 0.0]];
+/// let mut a = matrix![[3.0_f64, 5.0], [4.0, 0.0]];
 /// let (rotation, r) = Rotation::zeroing(a[(0, 0)], a[(1, 0)]);
 /// let (mut top, mut bottom) = a.split_rows_mut(1);
 /// rotation.apply(&mut top, &mut bottom)?;

@@ -28,7 +28,7 @@ use crate::{Array, Cpu, Device, MatrixRef, Ref, Solve};
 ///
 /// ```
 /// # use orthant::prelude::*;
-/// let side = vector![-1.0, -1.0];
+/// let side = vector![-1.0_f64, -1.0];
 /// let a = Tridiagonal::from_diagonals(&side, &vector![2.0, 2.0, 2.0], &side)?;
 /// let x = a.solve(&vector![1.0, 0.0, 1.0])?;
 /// assert!((&x - 1.0).norm()? < 1e-15);
