@@ -1,6 +1,8 @@
 //! The Hermitian eigenproblem.
 
-use orthant_core::call::{Reduce, Sort};
+use std::f64::consts::SQRT_2;
+
+use orthant_core::call::{Distribution, Random, Reduce, Sort};
 use orthant_core::{Dtype, Result, Scalar, call, fail};
 
 use super::faults::{Each, each};
@@ -35,15 +37,45 @@ pub(super) fn restore(
     Ok(())
 }
 
+/// Gives the engine's status. On a GPU it is also set if the result fails a test, since cuSOLVER can
+/// report success on a strongly graded matrix whose vectors it has left far from orthogonal.
 fn on_engine(a: Dest<'_>, values: Dest<'_>, vectors: bool) -> Result<Tensor> {
-    let mut info = Tensor::temp(a.cx, Dtype::Index, [a.items, 1, 1])?;
-    a.cx.run(call::Eigh { a: *a, values: *values, vectors, info: *info.write() })?;
-    Ok(info)
+    let mut status = Tensor::temp(a.cx, Dtype::Index, [a.items, 1, 1])?;
+    let info = status.write();
+    let size = (!a.cx.is_host()).then(|| frobenius(a.read()).temp()).transpose()?;
+    a.cx.run(call::Eigh { a: *a, values: *values, vectors, info: *info })?;
+    let Some(size) = size else { return Ok(status) };
+
+    let tolerance = 16.0 * (4.0 + a.rows as f64) * a.dtype.epsilon();
+    let drift = (values.lazy().per_item(Reduce::Norm) - &size).abs();
+    let mut sound = drift.le(size.lazy().times(tolerance));
+    if vectors {
+        sound = sound & departure_from_unitary(a.read())?.le(tolerance);
+    }
+    sound.select(info, 1.0).store(info)?;
+    Ok(status)
 }
 
-/// The second method. cuSOLVER can fail on a strongly graded matrix, which a shift makes flat.
+/// The norm of a Hermitian matrix, from a lower triangle with zeros above it.
+fn frobenius(a: Raw<'_>) -> Tree<'_> {
+    let diagonal = Tree::rows(a.rows).eq(Tree::cols(a.cols));
+    diagonal.select(a, a.lazy().scale(SQRT_2)).per_item(Reduce::Norm)
+}
+
+/// The largest entry of `(VᴴV − I)·x` for a random `x`.
+fn departure_from_unitary<'a>(v: Raw<'_>) -> Result<Tree<'a>> {
+    let mut x = Tensor::temp(v.cx, v.dtype, [1, v.rows, 1])?;
+    v.cx.run(Random { seed: 0, distribution: Distribution::Uniform, to: *x.write() })?;
+    let image = (v.lazy() * &x).temp()?;
+    Ok((v.adjoint().lazy() * image - x).abs().largest().temp()?.into())
+}
+
+/// The second method. Dropping the entries that cannot matter and shifting the rest makes a graded
+/// matrix flat.
 fn shifted(a: Dest<'_>, values: Dest<'_>, vectors: bool) -> Result<Tensor> {
-    let shift = a.lazy().per_item(Reduce::Norm).times(2.0).temp()?;
+    let shift = frobenius(a.read()).times(1.5).temp()?;
+    let negligible = shift.lazy().times(a.dtype.epsilon() / (4.0 * a.rows as f64)).broadcast();
+    a.lazy().abs().le(negligible).select(0.0, a).store(a)?;
     (a.diagonal().lazy() + shift.lazy().broadcast().cast(a.dtype)).store(a.diagonal())?;
     let info = on_engine(a, values, vectors)?;
     (values.lazy() - shift.lazy().broadcast()).store(values)?;

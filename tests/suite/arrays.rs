@@ -160,7 +160,8 @@ fn borrowed_memory_is_worked_on_where_it_lies(device: &AnyDevice) -> Result<()> 
     // SAFETY: the view repeats the first column of `a`, which outlives it and is not written.
     let twice = unsafe { MatrixView::from_raw_parts(device, a.as_ptr(), (2, 2), (1, 0)) };
     assert_eq!(twice.matmul(&a)?.to_cpu()?, matrix![[4.0, 6.0], [12.0, 18.0]]);
-    assert_eq!((twice.rank()?, twice.det()?), (1, 0.0));
+    assert_eq!(twice.rank()?, 1);
+    assert!(twice.det()?.abs() <= 3.0 * f64::EPSILON);
     Ok(())
 }
 

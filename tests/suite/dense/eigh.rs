@@ -93,6 +93,10 @@ fn structured_and_graded_matrices_converge<T: Scalar, D: Device>(device: &D) -> 
             }),
             random::<T>(4).hermitian(n).map(|i, j, x| x * (grade(i) * grade(j))),
             random::<T>(4).hermitian(n).map(|i, j, x| x * (grade(n - i) * grade(n - j))),
+            // The squares of these entries pass through the subnormal numbers.
+            random::<T>(4)
+                .hermitian(n)
+                .map(|i, j, x| ldexp(x, -top::<T>() * (i + j) as i32 / (2 * n as i32))),
         ];
         for (k, a) in matrices.iter().enumerate() {
             check(&Judge::new::<T>(n, &(n, k)), &put::<T, D>(device, a)?, a, 0)?;

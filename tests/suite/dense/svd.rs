@@ -16,6 +16,7 @@ pub fn register(suite: &mut Suite) {
         the_thin_factors_rebuild_the_matrix,
         the_full_factors_are_unitary,
         chosen_spectra_come_back,
+        rows_whose_squares_underflow_do_no_harm,
         a_checkerboard_has_sorted_values,
         any_scale_is_decomposed,
         pinv_meets_penroses_conditions,
@@ -83,6 +84,20 @@ fn chosen_spectra_come_back<T: Scalar, D: Device>(device: &D) -> Result<()> {
             judge.small("the values", (&got - &Mat::column(values)).norm_max(), 1.0);
             judge.number("norm_2", x.norm_2()?, 1.0);
         }
+    }
+    Ok(())
+}
+
+fn rows_whose_squares_underflow_do_no_harm<T: Scalar, D: Device>(device: &D) -> Result<()> {
+    for (m, n) in [(20, 20), (100, 100), (120, 60)] {
+        let grade = |i: usize| -top::<T>() * i.min(n) as i32 * 3 / (4 * n as i32);
+        let a = random::<T>(7).matrix(m, n).map(|i, _, x| ldexp(x, grade(i)));
+        let (x, judge) = (put::<T, D>(device, &a)?, Judge::new::<T>(m, &(m, n)));
+        let (q, r) = x.qr()?.into_parts()?;
+        judge.orthonormal("Q", &get(&q)?);
+        judge.near("Q·R", &(&get(&q)? * &get(&r)?), &a);
+        check(&judge, &x, &a, 0)?;
+        check(&judge, &x.t(), &a.t(), 0)?;
     }
     Ok(())
 }
