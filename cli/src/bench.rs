@@ -1,4 +1,4 @@
-//! `orthant bench`: the speed of each engine that is present, within a fixed time.
+//! `orthant bench`: the speed of each engine that is present, in a set time.
 
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
@@ -15,7 +15,7 @@ use crate::spinner::Spinner;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  orthant bench --device mkl --seconds 10")]
 pub struct Bench {
-    /// The time to stay within, by choosing smaller matrices
+    /// About how long to take; less time gives smaller matrices
     #[arg(long, default_value_t = 40, value_parser = clap::value_parser!(u16).range(1..))]
     seconds: u16,
 }

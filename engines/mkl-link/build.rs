@@ -2,6 +2,9 @@
 
 fn main() {
     println!("cargo::rerun-if-env-changed=MKLROOT");
+    // The suite asks for this feature of `orthant` as if it were ours.
+    println!("cargo::rustc-check-cfg=cfg(feature, values(\"io\"))");
+    println!("cargo::rustc-cfg=feature=\"io\"");
     #[cfg(any(feature = "openmp", feature = "sequential"))]
     {
         use intel_mkl_tool::{Config, DataModel, Library, LinkType, Threading};
