@@ -19,6 +19,7 @@ mod general;
 mod parts;
 mod pencils;
 mod principal;
+mod properties;
 mod refusals;
 mod schur;
 
@@ -36,6 +37,7 @@ pub fn register(suite: &mut crate::harness::Suite) {
     parts::register(suite);
     pencils::register(suite);
     principal::register(suite);
+    properties::register(suite);
     refusals::register(suite);
     schur::register(suite);
 }
