@@ -16,7 +16,7 @@ use crate::{blas, spectral};
 
 /// Bisection and inverse iteration beat the whole decomposition up to one value in so many:
 /// without vectors, and with them. See the `eigh_range` benchmark.
-const WORTHWHILE_SHARE: [usize; 2] = [16, 8];
+const WORTHWHILE_SHARE: [usize; 2] = [8, 2];
 
 /// The loss of orthogonality, in units of `n·ε`, from which `syevr`'s vectors are discarded.
 const ORTHOGONALITY: f64 = 4.0;
