@@ -117,6 +117,21 @@ pub(crate) fn decompose(
     reading: Reading,
     vectors: bool,
 ) -> Result<(Tensor, Tensor)> {
+    let (values, mut matrix) = with_any_phase(faults, from, reading, vectors)?;
+    if vectors && !matrix.is_empty() {
+        phase::fix_columns(matrix.write())?;
+        faults.poison(matrix.write())?;
+    }
+    Ok((values, matrix))
+}
+
+/// As [`decompose`], with the vectors as the engine leaves them.
+pub(super) fn with_any_phase(
+    faults: &mut Faults,
+    from: Raw<'_>,
+    reading: Reading,
+    vectors: bool,
+) -> Result<(Tensor, Tensor)> {
     let (cx, [items, n, _]) = (from.cx, from.dims());
     let mut matrix =
         if vectors { Tensor::unfilled } else { Tensor::temp }(cx, from.dtype, from.dims())?;
@@ -136,10 +151,6 @@ pub(crate) fn decompose(
         }
         restore(faults, values, exponents.as_ref())?;
         faults.poison(values)?;
-        if vectors {
-            phase::fix_columns(a)?;
-            faults.poison(a)?;
-        }
     }
     Ok((eigenvalues, matrix))
 }

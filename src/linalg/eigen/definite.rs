@@ -58,15 +58,15 @@ impl Lower {
         Ok(Self { a: copy, exponent })
     }
 
-    fn factor(&self) -> Result<Factor> {
-        let (a, mut l) = (self.a.read(), Tensor::temp_copy_of(self.a.read())?);
-        let mut info = Tensor::temp(a.cx, Dtype::Index, [1, 1, 1])?;
-        a.cx.run(Potrf { a: *l.write(), info: *info.write() })?;
+    fn factor(self) -> Result<Factor> {
+        let (diagonal, mut l) = (self.a.read().diagonal().lazy().re().temp()?, self.a);
+        let mut info = Tensor::temp(diagonal.cx(), Dtype::Index, [1, 1, 1])?;
+        diagonal.cx().run(Potrf { a: *l.write(), info: *info.write() })?;
         if let Some(index) = transfer::read_one::<usize>(info.read())?.checked_sub(1) {
             return Ok(Factor { l, firmness: 0.0, index });
         }
         let pivots = l.read().diagonal().lazy().unary(Unary::Abs2);
-        let shares = pivots.over_each(a.diagonal().lazy().re()).temp()?;
+        let shares = pivots.over_each(&diagonal).temp()?;
         let index = shares.lazy().per_item(Reduce::ArgMin).read()?;
         Ok(Factor { l, firmness: shares.read().row(index).lazy().read_f64()?, index })
     }
@@ -86,7 +86,7 @@ impl Factor {
         }
         faults.require_finite(m.lazy())?;
         let reading = Reading::Triangle(Uplo::Lower);
-        let (values, mut x) = eigh::decompose(faults, m.read(), reading, vectors)?;
+        let (values, mut x) = eigh::with_any_phase(faults, m.read(), reading, vectors)?;
         if vectors {
             Triangle::lower(l).adjoint().solve(x.write())?;
             phase::fix_columns(x.write())?;
@@ -108,24 +108,28 @@ fn decompose(
         return eigh::decompose(faults, a.0, a.1, vectors);
     }
     let b = (b.0.on(a.0.cx), b.1);
-    let (mut a, mut b) = (Lower::new(faults, "a", a)?, Lower::new(faults, "b", b)?);
+    let (mut left, right) = (Lower::new(faults, "a", a)?, Lower::new(faults, "b", b)?);
+    let (b_exponent, of_b) = (right.exponent, right.factor()?);
     // Rounding can let a singular matrix through, with a pivot far above ε.
-    let of_b = b.factor()?;
-    let of_a = if of_b.firmness > eps.sqrt() { None } else { Some(a.factor()?) };
+    let of_a =
+        (of_b.firmness <= eps.sqrt()).then(|| Lower::new(faults, "a", a)?.factor()).transpose()?;
     let is_definite = |factor: &Factor| factor.firmness > (8.0 + (n as f64).sqrt()) * eps;
     let (mut values, mut x) = match of_a.filter(|a| is_definite(a) && a.firmness > of_b.firmness) {
-        Some(of_a) => reciprocals(faults, &of_a, &mut b, of_b.index)?,
-        None if is_definite(&of_b) => of_b.solve(faults, a.a.write(), vectors)?,
+        Some(of_a) => {
+            let mut b = Lower::new(faults, "b", b)?;
+            reciprocals(faults, &of_a, &mut b, of_b.index)?
+        }
+        None if is_definite(&of_b) => of_b.solve(faults, left.a.write(), vectors)?,
         None => return Err(fail::not_positive_definite(op, of_b.index)),
     };
     let finite = values.lazy().is_finite().temp()?;
-    if vectors && b.exponent != 0.0 {
+    if vectors && b_exponent != 0.0 {
         let x = x.write();
-        finite.lazy().broadcast_rows().select(x.lazy().ldexp(-0.5 * b.exponent), x).store(x)?;
+        finite.lazy().broadcast_rows().select(x.lazy().ldexp(-0.5 * b_exponent), x).store(x)?;
         faults.require_finite(x.lazy())?;
     }
     let scaled = values.write();
-    scaled.lazy().ldexp(a.exponent - b.exponent).store(scaled)?;
+    scaled.lazy().ldexp(left.exponent - b_exponent).store(scaled)?;
     faults.require_finite(finite.lazy().select(scaled, 0.0))?;
     Ok((values, x))
 }
