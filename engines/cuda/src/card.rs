@@ -4,9 +4,9 @@ use std::ffi::{CStr, c_int};
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 
-use cudarc::driver::sys::{CUcontext, CUdevice_attribute as Attribute, CUmemoryPool};
 use orthant_core::Result;
 
+use crate::api::types::{CUcontext, CUdevice_attribute as Attribute, CUmemoryPool};
 use crate::api::{Driver, Status};
 use crate::driver::{Started, refuse_after_fork, unavailable};
 use crate::modules::Modules;

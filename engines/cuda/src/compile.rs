@@ -4,9 +4,9 @@ use std::ffi::{CString, c_int};
 use std::path::Path;
 use std::ptr::{null, null_mut};
 
-use cudarc::nvrtc::sys::nvrtcProgram;
 use orthant_locate::{System, find_nvrtc};
 
+use crate::api::types::nvrtcProgram;
 use crate::api::{Nvrtc, Status};
 use crate::cache::DiskCache;
 use crate::library::Library;

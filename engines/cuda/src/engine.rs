@@ -5,10 +5,11 @@ use std::ffi::c_void;
 use std::fmt::{self, Debug};
 use std::sync::{Arc, Mutex};
 
-use cudarc::driver::sys::CUstream;
+#[cfg(feature = "cudarc")]
 use cudarc::driver::{CudaContext, CudaStream};
 use orthant_core::{Buffer, Call, Dtype, Engine, EngineInfo, Fill, Memory, Result, fail};
 
+use crate::api::types::CUstream;
 use crate::card::Card;
 use crate::job::Job;
 use crate::stream::{LEGACY, Stream};
@@ -70,7 +71,7 @@ impl Cuda {
     /// that is not of the card's primary context.
     ///
     /// # Safety
-    /// `stream` is valid until the engine and any [`cudarc_stream`](Self::cudarc_stream) are dropped.
+    /// `stream` is valid until the engine and any `cudarc_stream` are dropped.
     pub unsafe fn on_stream(ordinal: usize, stream: CUstream) -> Result<Arc<Self>> {
         let default = Self::open(ordinal)?;
         if stream == default.stream.raw {
@@ -84,6 +85,7 @@ impl Cuda {
     ///
     /// # Errors
     /// As for [`on_stream`](Self::on_stream).
+    #[cfg(feature = "cudarc")]
     pub fn on_cudarc(stream: &Arc<CudaStream>) -> Result<Arc<Self>> {
         // The null stream does not tell the driver which context is meant.
         if !stream.context().is_primary() {
@@ -91,7 +93,8 @@ impl Cuda {
             return Err(fail::invalid_argument("from_cudarc", detail));
         }
         // SAFETY: the engine holds the stream from the next line on.
-        let engine = unsafe { Self::on_stream(stream.context().ordinal(), stream.cu_stream()) }?;
+        let engine =
+            unsafe { Self::on_stream(stream.context().ordinal(), stream.cu_stream().cast()) }?;
         engine.stream.shared.get_or_init(|| stream.clone());
         Ok(engine)
     }
@@ -100,6 +103,7 @@ impl Cuda {
     ///
     /// # Errors
     /// Those of the driver.
+    #[cfg(feature = "cudarc")]
     pub fn cudarc_stream(&self) -> Result<&Arc<CudaStream>> {
         let Stream { card, raw, shared, .. } = &self.stream;
         if let Some(stream) = shared.get() {
@@ -108,7 +112,7 @@ impl Cuda {
         let context = CudaContext::new(card.ordinal)
             .map_err(|error| fail::vendor(&card.name, "CudaContext::new", format!("{error:?}")))?;
         // SAFETY: the stream is of the primary context, and is not destroyed while the wrapper lives.
-        Ok(shared.get_or_init(|| unsafe { context.wrap_borrowed_stream(*raw) }))
+        Ok(shared.get_or_init(|| unsafe { context.wrap_borrowed_stream(raw.cast()) }))
     }
 
     fn around(stream: Stream) -> Arc<Self> {

@@ -26,6 +26,7 @@ mod vendor;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+#[cfg(feature = "cudarc")]
 pub use cudarc;
 pub use engine::{Cuda, device_count};
 

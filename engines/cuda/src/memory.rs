@@ -2,13 +2,12 @@
 
 use std::ptr::null_mut;
 
-use cudarc::driver::sys::{
-    CUdevice, CUmemAllocationType, CUmemLocationType, CUmemPool_attribute as Attribute,
-    CUmemPoolProps, CUmemoryPool, CUstream,
-};
 use orthant_core::{Result, fail};
 
 use crate::api::Status;
+use crate::api::types::{
+    CUdevice, CUmemPool_attribute as Attribute, CUmemPoolProps, CUmemoryPool, CUstream,
+};
 use crate::card::Card;
 
 // Each method needs the card's context to be bound.
@@ -17,18 +16,11 @@ impl Card {
     /// pool stay the user's.
     pub(crate) fn create_pool(&self, device: CUdevice) -> Result<CUmemoryPool> {
         let (mut pool, mut keep) = (null_mut(), u64::MAX);
-        // The fields of `CUmemPoolProps` differ with cudarc's features, but its layout does not:
-        // the kind, the handle types, the location, and then only what must be zero.
-        #[repr(C, align(8))]
-        struct Properties([i32; size_of::<CUmemPoolProps>() / 4]);
-        let mut properties = Properties([0; _]);
-        properties.0[0] = CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED as i32;
-        properties.0[2] = CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE as i32;
-        properties.0[3] = device;
+        let properties = CUmemPoolProps::on(device);
         let threshold = Attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
         // SAFETY: the pointers are to locals of the right layout.
         unsafe {
-            self.check(self.driver.create_pool(&mut pool, (&raw const properties).cast()))?;
+            self.check(self.driver.create_pool(&mut pool, &properties))?;
             self.check(self.driver.set_pool_attribute(pool, threshold, &mut keep))?;
         }
         Ok(pool)

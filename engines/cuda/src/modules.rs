@@ -5,9 +5,9 @@ use std::ffi::{CString, c_int};
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
-use cudarc::driver::sys::{CUfunction, CUfunction_attribute, CUmodule};
 use orthant_core::{Result, fail};
 
+use crate::api::types::{CUfunction, CUfunction_attribute, CUmodule};
 use crate::cache::DiskCache;
 use crate::card::Card;
 use crate::launch::Program;

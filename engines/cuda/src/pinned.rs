@@ -3,9 +3,9 @@
 use std::ptr::null_mut;
 use std::sync::Mutex;
 
-use cudarc::driver::sys::{CUevent, CUevent_flags, CUstream};
 use orthant_core::Result;
 
+use crate::api::types::{CU_EVENT_DISABLE_TIMING, CUevent, CUstream};
 use crate::card::Card;
 use crate::lock;
 
@@ -55,7 +55,7 @@ impl<'a> Chunk<'a> {
         let kept = lock(&card.pinned.0[size as usize]).pop();
         let block = kept.or_else(|| {
             let (driver, mut ptr, mut event) = (card.driver, null_mut(), null_mut());
-            let untimed = CUevent_flags::CU_EVENT_DISABLE_TIMING as u32;
+            let untimed = CU_EVENT_DISABLE_TIMING;
             // SAFETY: the pointers are to locals, and nothing has seen the memory that is freed.
             unsafe {
                 driver.allocate_pinned(&mut ptr, size.bytes(), 0).is_ok().then_some(())?;

@@ -3,13 +3,18 @@
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex, OnceLock};
 
+#[cfg(feature = "cudarc")]
 use cudarc::driver::CudaStream;
-use cudarc::driver::sys::CUstream;
 use orthant_core::{Result, fail};
 
+use crate::api::types::CUstream;
 use crate::card::Card;
 use crate::lock;
 use crate::vendor::Handles;
+
+/// Without cudarc, no stream is ever shared.
+#[cfg(not(feature = "cudarc"))]
+type CudaStream = std::convert::Infallible;
 
 /// `CU_STREAM_LEGACY`, the other name of the null stream.
 pub(crate) const LEGACY: usize = 1;

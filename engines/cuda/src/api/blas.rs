@@ -2,11 +2,11 @@
 
 use std::ffi::c_int;
 
-use cudarc::cublas::sys::{
+use crate::api::types::CUstream;
+use crate::api::types::{
     cublasDiagType_t, cublasFillMode_t, cublasHandle_t, cublasMath_t, cublasOperation_t,
     cublasSideMode_t,
 };
-use cudarc::driver::sys::CUstream;
 
 table! {
     /// `libcublas`.

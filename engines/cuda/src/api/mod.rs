@@ -1,8 +1,10 @@
 //! Tables of the vendor's functions, filled at run time.
 //!
-//! cudarc gives the types. Its own loader is not used: it opens libraries by bare name, so it can
+//! cudarc's loader is not used: it opens libraries by bare name, so it can
 //! mix versions, and it panics on a missing symbol. Statuses are plain integers, since a newer
 //! library may return one that no Rust enum lists. Device addresses are `*mut u8`.
+
+pub(crate) mod types;
 
 use std::ffi::c_int;
 

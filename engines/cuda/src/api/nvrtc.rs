@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_int};
 
-use cudarc::nvrtc::sys::nvrtcProgram;
+use crate::api::types::nvrtcProgram;
 
 table! {
     /// `libnvrtc`.

@@ -1,12 +1,11 @@
 //! cuSOLVER's functions, with the argument names of its manual.
-//!
-//! Its few types are declared here: cudarc's would make a user who links CUDA link cuSPARSE too.
 
 use std::ffi::{c_int, c_void};
 
-use cudarc::cublas::sys::{cublasFillMode_t, cublasOperation_t, cublasSideMode_t};
-use cudarc::driver::sys::CUstream;
 use orthant_core::Dtype;
+
+use crate::api::types::CUstream;
+use crate::api::types::{cublasFillMode_t, cublasOperation_t, cublasSideMode_t};
 
 type Handle = *mut c_void;
 type Params = *mut c_void;
