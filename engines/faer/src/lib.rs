@@ -35,11 +35,13 @@ pub struct Product<T> {
     pub c: Strided<T>,
     /// Whether to add to `c`. If not, `c` is not read.
     pub add: bool,
+    /// How many threads of the current rayon pool share the work.
+    pub threads: usize,
 }
 
 /// A scalar type for which the kernels are compiled.
 pub trait Faer: Sized {
-    /// Computes a product on the calling thread.
+    /// Computes a product.
     ///
     /// # Safety
     /// The matrices are valid, and `c` overlaps neither input.
@@ -85,5 +87,6 @@ unsafe fn multiply<T: ComplexField + Copy>(p: &Product<T>) {
     // SAFETY: the caller vouches for all three.
     let ((a, conj_a), (b, conj_b), c) = unsafe { (p.a.read(), p.b.read(), p.c.write()) };
     let add = if p.add { Accum::Add } else { Accum::Replace };
-    matmul_with_conj(c, add, a, conj_a, b, conj_b, p.alpha, Par::Seq);
+    let par = if p.threads > 1 { Par::rayon(p.threads) } else { Par::Seq };
+    matmul_with_conj(c, add, a, conj_a, b, conj_b, p.alpha, par);
 }

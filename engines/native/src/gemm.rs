@@ -30,6 +30,10 @@ const CROWDED_STRIDE: usize = 1024;
 /// The size of that copy.
 const COPY_BYTES: usize = 352 << 10;
 
+/// From this side on, faer's threads beat a block for each: they share the packed operand, and a
+/// slow core does less. From `cargo bench -- native/gemm`.
+const SHARED_FROM_SIDE: usize = 512;
+
 /// The order up to which a triangle is cut out of a whole square.
 const DIAGONAL_BLOCK: usize = 32;
 
@@ -73,6 +77,22 @@ pub(crate) fn gemm<T: Field>(
         return oriented(alpha, b.t(), a.t(), beta, c.t(), threads);
     }
     oriented(alpha, a, b, beta, c, threads);
+}
+
+/// As [`gemm`], for a product that is a whole call, and so has all the threads to itself.
+pub(crate) fn whole<T: Field>(
+    alpha: T,
+    a: Mat<'_, T>,
+    b: Mat<'_, T>,
+    beta: T,
+    c: Mat<'_, T>,
+    threads: usize,
+) {
+    let (short, depth) = (c.rows().min(c.cols()), a.cols());
+    if threads > 1 && c.is_columnar() && short.min(depth) >= SHARED_FROM_SIDE {
+        return by_faer(alpha, a, b, beta, c, threads);
+    }
+    gemm(alpha, a, b, beta, c, threads);
 }
 
 fn oriented<T: Field>(
@@ -143,19 +163,26 @@ fn alone<T: Field>(alpha: T, a: Mat<'_, T>, b: Mat<'_, T>, beta: T, c: Mat<'_, T
     let width =
         n.div_ceil(n.div_ceil(COPY_BYTES / size_of::<T>() / 256)).next_multiple_of(8).min(n);
     let copy = (crowded && m >= 128 && k >= 32).then(|| Scratch::new(depth + 8, width).ok());
-    let Some(mut copy) = copy.flatten() else { return by_faer(alpha, a, b, beta, c) };
+    let Some(mut copy) = copy.flatten() else { return by_faer(alpha, a, b, beta, c, 1) };
     for j in (0..n).step_by(width) {
         for at in (0..k).step_by(depth) {
             let (rows, cols) = (depth.min(k - at), width.min(n - j));
             let (part, beta) =
                 (copy.mat().block(0, 0, rows, cols), if at == 0 { beta } else { T::one() });
             part.copy_from(b.block(at, j, rows, cols));
-            by_faer(alpha, a.columns(at, rows), part, beta, c.columns(j, cols));
+            by_faer(alpha, a.columns(at, rows), part, beta, c.columns(j, cols), 1);
         }
     }
 }
 
-fn by_faer<T: Field>(alpha: T, a: Mat<'_, T>, b: Mat<'_, T>, beta: T, c: Mat<'_, T>) {
+fn by_faer<T: Field>(
+    alpha: T,
+    a: Mat<'_, T>,
+    b: Mat<'_, T>,
+    beta: T,
+    c: Mat<'_, T>,
+    threads: usize,
+) {
     assert!(a.rows() == c.rows() && b.cols() == c.cols() && a.cols() == b.rows() && !c.is_conj());
     if !beta.is_zero() && !beta.is_one() {
         for j in 0..c.cols() {
@@ -174,7 +201,7 @@ fn by_faer<T: Field>(alpha: T, a: Mat<'_, T>, b: Mat<'_, T>, beta: T, c: Mat<'_,
         Strided { ptr: x.address(0, 0), shape, strides, conj: x.is_conj() }
     });
     // SAFETY: the views are valid, and no caller lets `c` overlap an input.
-    unsafe { T::product(&Product { alpha, a, b, c, add: !beta.is_zero() }) }
+    unsafe { T::product(&Product { alpha, a, b, c, add: !beta.is_zero(), threads }) }
 }
 
 /// The lower triangle of `c = alpha·a·b + beta·c`; the other is not touched.

@@ -63,7 +63,7 @@ unsafe fn typed<T: Field>(call: &Call<'_>, threads: usize) -> Result<()> {
     match call {
         Call::Gemm(c) => {
             let (alpha, beta) = (constant(c.alpha), constant(c.beta));
-            gemm::gemm(alpha, mat(&c.a), mat(&c.b), beta, mat(&c.c), threads);
+            gemm::whole(alpha, mat(&c.a), mat(&c.b), beta, mat(&c.c), threads);
         }
         Call::Herk(Herk { alpha, a, beta, c, uplo }) => {
             let (a, c) = if *uplo == Uplo::Lower { (*a, *c) } else { (a.conjugate(), c.t()) };

@@ -44,8 +44,14 @@ fn gemm_is_right_for_every_shape_and_layout() {
         for shape in 0..sides.len().pow(3) {
             check_gemm(dtype, [1, 1], [1, 7, 49].map(|step| sides[shape / step % 7]), run);
         }
-        for shape in [[230, 210, 190], [9, 7, 70_000], [900, 1, 700], [1, 800, 700], [800, 700, 1]]
-        {
+        for shape in [
+            [230, 210, 190],
+            [520, 515, 530],
+            [9, 7, 70_000],
+            [900, 1, 700],
+            [1, 800, 700],
+            [800, 700, 1],
+        ] {
             check_gemm(dtype, [1, 1], shape, run);
         }
     }
