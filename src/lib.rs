@@ -69,6 +69,10 @@ pub mod engine {
     pub use orthant_native::Native;
 }
 
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
 /// What nearly every program needs: `use orthant::prelude::*`.
 pub mod prelude {
     #[doc(no_inline)]
