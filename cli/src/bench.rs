@@ -124,6 +124,10 @@ fn climb(
 fn measure(device: &AnyDevice, setup: Setup, end: Instant, shares: u32) -> Result<Timing> {
     // The first call loads libraries and compiles kernels, which must not use up the share.
     setup(device, SMALLEST)?()?;
+    if !device.is_host() {
+        // A larger matrix may take another method, with kernels of its own.
+        setup(device, 4 * SMALLEST)?()?;
+    }
     let now = Instant::now();
     let deadline = now + end.saturating_duration_since(now) / shares;
     let largest = if device.is_host() { LARGEST_ON_HOST } else { LARGEST_ON_GPU };
