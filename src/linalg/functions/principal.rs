@@ -118,7 +118,9 @@ fn logarithm(faults: &mut Faults, a: Raw<'_>) -> Result<Tensor> {
     }
     let (op, eye) = (faults.op, Tensor::identity(a.cx, a.dtype, a.dims())?);
     let mut principal = Principal::new(faults, a, |e| e.clamp(-KEPT_SCALE, KEPT_SCALE))?;
-    if principal.form.values.lazy().abs().le(principal.noise).any()? {
+    // This covers every value that settling would make zero, which no root brings near to one.
+    let values = || principal.form.values.lazy();
+    if values().re().abs().max(values().unary(Unary::Im).abs()).le(principal.noise).any()? {
         let reason = "the matrix is singular to working precision, so it has no logarithm";
         return Err(fail::no_solution(op, reason));
     }

@@ -19,6 +19,7 @@ pub fn register(suite: &mut Suite) {
         singular_matrices_have_a_root_unless_they_are_defective,
         negative_eigenvalues_need_a_complex_type,
     );
+    typed!(suite, [c32, c64]: an_eigenvalue_within_rounding_of_zero_has_no_logarithm);
 }
 
 pub fn sqrtm<T: Scalar>(device: &AnyDevice, a: &Mat) -> Result<Mat> {
@@ -91,6 +92,16 @@ fn singular_matrices_have_a_root_unless_they_are_defective<T: Scalar>(
     for a in [jordan(2, 0.0), jordan(5, 0.0).t()] {
         assert_fails(sqrtm::<T>(device, &a), "NoSolution", "sqrtm: no square root");
     }
+    Ok(())
+}
+
+/// Each part of the last eigenvalue is within rounding of zero, but its modulus is not.
+fn an_eigenvalue_within_rounding_of_zero_has_no_logarithm<T: Scalar>(
+    device: &AnyDevice,
+) -> Result<()> {
+    let mut a = Mat::of(&[[2.0, 1.0, 0.0], [1.0, 2.0, 0.0], [0.0; 3]]);
+    a[(2, 2)] = C::new(-7.0, 7.0) * eps::<T>() * a.norm();
+    assert_fails(logm::<T>(device, &a), "NoSolution", "logm: the matrix is singular");
     Ok(())
 }
 
