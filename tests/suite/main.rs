@@ -15,6 +15,7 @@ mod dense;
 mod devices;
 mod eigen;
 mod factors;
+mod operations;
 mod pairs;
 mod programs;
 #[cfg(feature = "io")]
@@ -29,6 +30,7 @@ fn main() -> std::process::ExitCode {
     devices::register(&mut suite);
     eigen::register(&mut suite);
     factors::register(&mut suite);
+    operations::register(&mut suite);
     programs::register(&mut suite);
     #[cfg(feature = "io")]
     real_data::register(&mut suite);

@@ -210,7 +210,8 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     /// # Errors
     /// [`Shape`](crate::Error::Shape), [`NonFinite`](crate::Error::NonFinite),
     /// [`Overflow`](crate::Error::Overflow) and [`NoConvergence`](crate::Error::NoConvergence).
-    /// Before CUDA 12.6, [`Unsupported`](crate::Error::Unsupported) on a GPU without `host_fallback`.
+    /// Before CUDA 12.6.2, a GPU gives [`Unsupported`](crate::Error::Unsupported) without
+    /// `host_fallback`.
     #[track_caller]
     #[doc(alias("geev", "gebal"))]
     pub fn eig(&self) -> Result<Eig<T, D, K>> {
