@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 #[cfg(feature = "cudarc")]
 use cudarc::driver::{CudaContext, CudaStream};
-use orthant_core::{Buffer, Call, Dtype, Engine, EngineInfo, Fill, Memory, Result, fail};
+use orthant_core::{Buffer, Call, Dtype, Engine, EngineInfo, Fill, Memory, Result};
 
 use crate::api::types::CUstream;
 use crate::card::Card;
@@ -90,7 +90,7 @@ impl Cuda {
         // The null stream does not tell the driver which context is meant.
         if !stream.context().is_primary() {
             let detail = "the stream is not of its card's primary context";
-            return Err(fail::invalid_argument("from_cudarc", detail));
+            return Err(orthant_core::fail::invalid_argument("from_cudarc", detail));
         }
         // SAFETY: the engine holds the stream from the next line on.
         let engine =
@@ -109,8 +109,9 @@ impl Cuda {
         if let Some(stream) = shared.get() {
             return Ok(stream);
         }
-        let context = CudaContext::new(card.ordinal)
-            .map_err(|error| fail::vendor(&card.name, "CudaContext::new", format!("{error:?}")))?;
+        let context = CudaContext::new(card.ordinal).map_err(|error| {
+            orthant_core::fail::vendor(&card.name, "CudaContext::new", format!("{error:?}"))
+        })?;
         // SAFETY: the stream is of the primary context, and is not destroyed while the wrapper lives.
         Ok(shared.get_or_init(|| unsafe { context.wrap_borrowed_stream(raw.cast()) }))
     }
