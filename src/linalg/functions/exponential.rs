@@ -45,7 +45,7 @@ impl Pade {
     }
 }
 
-fn exponential(faults: &mut Faults, from: Raw<'_>) -> Result<Tensor> {
+pub(super) fn exponential(faults: &mut Faults, from: Raw<'_>) -> Result<Tensor> {
     require_square(faults.op, from)?;
     if from.is_empty() {
         return Tensor::copy_of(from);

@@ -3,8 +3,9 @@
 use std::f64::consts::LN_2;
 
 use orthant_core::call::{Reduce, SchurRoot, Sylvester, Unary};
-use orthant_core::{Result, Scalar, fail};
+use orthant_core::{Error, Result, Scalar, fail};
 
+use super::exponential::exponential;
 use super::noise;
 use crate::fusion::Tree;
 use crate::gate::{Dest, Raw, Tensor};
@@ -74,6 +75,12 @@ impl Principal {
         values.lazy().cast(diagonal.dtype).store(diagonal)
     }
 
+    /// Rounding can split a defective eigenvalue across the negative axis. The result is then huge,
+    /// and only a test in the user's basis shows that it is wrong.
+    fn may_cross_the_cut(&self) -> Result<bool> {
+        self.form.values.lazy().re().lt(0.0).any()
+    }
+
     /// Takes a function of the form back to the user's basis, and multiplies it by `2^exponent`.
     fn finish(&self, faults: &mut Faults, f: &Tensor, exponent: f64) -> Result<Tensor> {
         let z = self.form.z.read();
@@ -103,7 +110,10 @@ fn square_root(faults: &mut Faults, a: Raw<'_>) -> Result<Tensor> {
     let explained = ROOT_RESIDUAL * a.rows as f64 * eps * frobenius(root.lazy())?.powi(2);
     let limit = explained.min(eps.sqrt() * frobenius(t.lazy())?);
     if frobenius(root.lazy() * &root - t)? <= limit {
-        return principal.finish(faults, &root, 0.5 * principal.exponent);
+        let x = principal.finish(faults, &root, 0.5 * principal.exponent)?;
+        if !principal.may_cross_the_cut()? || rebuilds(x.lazy() * &x, a)? {
+            return Ok(x);
+        }
     }
     let reason = "no square root was found: the matrix has a defective eigenvalue at zero or on the \
                   negative axis, or is too near to one that has";
@@ -143,7 +153,27 @@ fn logarithm(faults: &mut Faults, a: Raw<'_>) -> Result<Tensor> {
     integrate(op, t.read(), eye.read(), log)?;
     shift(log, roots.into())?;
     (logs.lazy() + principal.exponent * LN_2).cast(a.dtype).store(log.diagonal())?;
-    principal.finish(faults, &sum, 0.0)
+    let x = principal.finish(faults, &sum, 0.0)?;
+    if principal.may_cross_the_cut()? && !is_logarithm(op, x.read(), a)? {
+        let reason = "no logarithm was found: the matrix has a defective eigenvalue on the negative \
+                      axis, or is too near to one that has";
+        return Err(fail::no_solution(op, reason));
+    }
+    Ok(x)
+}
+
+fn is_logarithm(op: &'static str, x: Raw<'_>, a: Raw<'_>) -> Result<bool> {
+    match exponential(&mut Faults::single(op), x) {
+        Err(Error::Overflow { .. } | Error::NoSolution { .. }) => Ok(false),
+        back => rebuilds(back?.lazy(), a),
+    }
+}
+
+/// Whether `back` has at least half the digits of `a`.
+fn rebuilds(back: Tree<'_>, a: Raw<'_>) -> Result<bool> {
+    let subnormal = 2_f64.powi(2 - a.dtype.max_exponent());
+    let limit = 4.0 * a.dtype.epsilon().sqrt() * a.lazy().abs().largest().read_f64()? + subnormal;
+    Ok((back - a).abs().largest().read_f64()? <= limit)
 }
 
 /// Adds `log(I + X)`, the integral of `(I + s·X)⁻¹·X` from 0 to 1, for a small `X` in Schur form.
@@ -194,7 +224,7 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
     /// # Errors
     /// As for [`schur`](Self::schur); [`NoRealResult`](crate::Error::NoRealResult) if a real matrix
     /// has a negative eigenvalue, and [`NoSolution`](crate::Error::NoSolution) if the matrix is
-    /// singular to working precision.
+    /// singular to working precision or too near to a defective eigenvalue on the negative axis.
     #[track_caller]
     pub fn logm(&self) -> Result<Matrix<T, D>> {
         strict::<Two, _>("logm", |faults| logarithm(faults, self.raw())).map(Array::wrap)

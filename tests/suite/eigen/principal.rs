@@ -19,7 +19,7 @@ pub fn register(suite: &mut Suite) {
         singular_matrices_have_a_root_unless_they_are_defective,
         negative_eigenvalues_need_a_complex_type,
     );
-    typed!(suite, [c32, c64]: an_eigenvalue_within_rounding_of_zero_has_no_logarithm);
+    typed!(suite, [c32, c64]: an_eigenvalue_within_rounding_of_zero_has_no_logarithm, a_defective_negative_eigenvalue_gives_a_right_result_or_none);
 }
 
 pub fn sqrtm<T: Scalar>(device: &AnyDevice, a: &Mat) -> Result<Mat> {
@@ -116,6 +116,23 @@ fn negative_eigenvalues_need_a_complex_type<T: Scalar>(device: &AnyDevice) -> Re
     } else {
         assert_fails(sqrtm::<T>(device, &a), "NoRealResult", "negative eigenvalue -4.000e0");
         assert_fails(logm::<T>(device, &a), "NoRealResult", "logm: no real result");
+    }
+    Ok(())
+}
+
+fn a_defective_negative_eigenvalue_gives_a_right_result_or_none<T: Scalar>(
+    device: &AnyDevice,
+) -> Result<()> {
+    for seed in 0..12 {
+        let a = turned(&mut random::<T>(seed), &jordan(2, -1.0));
+        let root = sqrtm::<T>(device, &a).map(|root| &root * &root);
+        let log = logm::<T>(device, &a).map(|log| series(&log));
+        for back in [root, log] {
+            match back {
+                Ok(back) => assert!((&back - &a).norm() < 30.0 * eps::<T>().sqrt(), "seed {seed}"),
+                refused => assert_fails(refused, "NoSolution", "defective eigenvalue"),
+            }
+        }
     }
     Ok(())
 }
