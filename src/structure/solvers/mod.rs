@@ -67,7 +67,12 @@ fn admit(faults: &mut Faults, a: Stored<'_>) -> Result<(State, Intake)> {
         }
         // Only a pass over the triangle itself, which is far slower, can say where a fault lies.
         Layout::Full => Intake::check(&mut Faults::single(faults.op), "a", digest(a)?.read())
-            .or_else(|_| Intake::of_tree(faults, "a", a.as_triangle().lazy(), data.cx)),
+            .or_else(|error| match error {
+                Error::NonFinite { .. } => {
+                    Intake::of_tree(faults, "a", a.as_triangle().lazy(), data.cx)
+                }
+                other => Err(other),
+            }),
         _ => {
             let flat = data.reshaped([1, data.len(), 1]).unwrap_or(data);
             Intake::check(faults, "a", flat).map_err(|error| relocated(error, flat.rows, scheme))
