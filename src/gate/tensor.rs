@@ -4,6 +4,7 @@ use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::ptr;
 
+use orthant_core::call::{Distribution, Random, Sort};
 use orthant_core::{Buffer, Dtype, Element, Fill, Operand, Result, fail};
 
 use super::pool::Pool;
@@ -52,6 +53,27 @@ impl Tensor {
         let mut copy = Self::temp(from.cx, from.dtype, from.dims())?;
         maps::copy(from, copy.write())?;
         Ok(copy)
+    }
+
+    /// A temporary of random numbers. It must have entries.
+    pub(crate) fn random(
+        cx: &Context,
+        dtype: Dtype,
+        dims: [usize; 3],
+        distribution: Distribution,
+        seed: u64,
+    ) -> Result<Self> {
+        let mut x = Self::temp(cx, dtype, dims)?;
+        cx.run(Random { seed, distribution, to: *x.write() })?;
+        Ok(x)
+    }
+
+    /// For each column of `keys`, which must have entries, the rows in the order that sorts it, as a
+    /// temporary.
+    pub(crate) fn order_of(keys: Raw<'_>, descending: bool) -> Result<Self> {
+        let mut order = Self::temp(keys.cx, Dtype::Index, keys.dims())?;
+        keys.cx.run(Sort { keys: *keys, descending, order: *order.write() })?;
+        Ok(order)
     }
 
     fn with(

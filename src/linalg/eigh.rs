@@ -2,7 +2,7 @@
 
 use std::f64::consts::SQRT_2;
 
-use orthant_core::call::{Distribution, Random, Reduce, Sort};
+use orthant_core::call::{Distribution, Reduce};
 use orthant_core::{Dtype, Result, Scalar, call, fail};
 
 use super::faults::{Each, each};
@@ -64,8 +64,7 @@ fn frobenius(a: Raw<'_>) -> Tree<'_> {
 
 /// The largest entry of `(VᴴV − I)·x` for a random `x`.
 fn departure_from_unitary<'a>(v: Raw<'_>) -> Result<Tree<'a>> {
-    let mut x = Tensor::temp(v.cx, v.dtype, [1, v.rows, 1])?;
-    v.cx.run(Random { seed: 0, distribution: Distribution::Uniform, to: *x.write() })?;
+    let x = Tensor::random(v.cx, v.dtype, [1, v.rows, 1], Distribution::Uniform, 0)?;
     let image = (v.lazy() * &x).temp()?;
     Ok((v.adjoint().lazy() * image - x).abs().largest().temp()?.into())
 }
@@ -97,8 +96,7 @@ pub(super) fn sort<'a>(
     descending: bool,
     vectors: impl IntoIterator<Item = Dest<'a>>,
 ) -> Result<()> {
-    let mut order = Tensor::temp(values.cx, Dtype::Index, values.dims())?;
-    values.cx.run(Sort { keys: *values, descending, order: *order.write() })?;
+    let order = Tensor::order_of(values.read(), descending)?;
     values.lazy().take_rows(&order).store(values)?;
     vectors.into_iter().try_for_each(|v| v.lazy().take_cols(&order).store(v))
 }

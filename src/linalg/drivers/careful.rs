@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use orthant_core::call::{Distribution, Random, Reduce};
+use orthant_core::call::{Distribution, Reduce};
 use orthant_core::{Error, Result, fail};
 
 use super::equilibrate::{Scaling, is_uneven};
@@ -274,12 +274,13 @@ impl<'a> System<'a> {
     /// Tests `S·inverse = I` on two random vectors, which costs O(n²). The second is random in the
     /// caller's units, before the rows were scaled.
     fn probe_inverse(&self, norm: &Tensor, inverse: Raw<'_>) -> Result<Verdict> {
-        let mut probes = Tensor::temp(inverse.cx, inverse.dtype, [1, inverse.rows, 2])?;
-        inverse.cx.run(Random {
-            seed: 0,
-            distribution: Distribution::Normal,
-            to: *probes.write(),
-        })?;
+        let mut probes = Tensor::random(
+            inverse.cx,
+            inverse.dtype,
+            [1, inverse.rows, 2],
+            Distribution::Normal,
+            0,
+        )?;
         let (second, rows) = (probes.write().col(1), || self.scaling.rows.lazy());
         if self.uneven {
             second.lazy().ldexp(rows() - rows().per_item(Reduce::Max).broadcast()).store(second)?;

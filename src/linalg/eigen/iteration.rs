@@ -1,6 +1,6 @@
 //! Running an engine's QR or QZ iteration, and a second method for when it fails.
 
-use orthant_core::call::{Distribution, Random, Reduce};
+use orthant_core::call::{Distribution, Reduce};
 use orthant_core::{Call, Dtype, Result, fail};
 
 use super::run;
@@ -56,8 +56,7 @@ impl Iteration<'_> {
     /// A unit vector for each item that has `failed`, and zero for the others.
     fn normal(&self, failed: &Tensor) -> Result<Tensor> {
         let a = self.inputs[0].0;
-        let mut v = Tensor::temp(a.cx, a.dtype, [1, a.rows, 1])?;
-        a.cx.run(Random { seed: 1, distribution: Distribution::Normal, to: *v.write() })?;
+        let v = Tensor::random(a.cx, a.dtype, [1, a.rows, 1], Distribution::Normal, 1)?;
         let unit = v.lazy().unscale(v.lazy().per_item(Reduce::Norm).broadcast());
         failed.lazy().broadcast().select(unit, 0.0).temp()
     }

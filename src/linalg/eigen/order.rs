@@ -1,6 +1,6 @@
 //! The one order of complex eigenvalues.
 
-use orthant_core::call::{CumSum, Sort, Unary};
+use orthant_core::call::{CumSum, Unary};
 use orthant_core::{Dtype, Result};
 
 use crate::fusion::Tree;
@@ -8,10 +8,7 @@ use crate::gate::{Raw, Tensor};
 
 /// The places of a column's entries in ascending order. Equal entries keep their order.
 pub(super) fn ascending(keys: Tree<'_>) -> Result<Tensor> {
-    let keys = keys.temp()?;
-    let mut order = Tensor::temp(keys.cx(), Dtype::Index, keys.dims())?;
-    keys.cx().run(Sort { keys: *keys, descending: false, order: *order.write() })?;
-    Ok(order)
+    Tensor::order_of(keys.temp()?.read(), false)
 }
 
 /// The places of `values` by their real parts and, among ties, by their imaginary parts. Neighbours

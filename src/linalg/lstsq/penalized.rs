@@ -1,7 +1,7 @@
 //! Weighted least squares and ridge regression, each as a plain problem on another matrix.
 
-use orthant_core::call::{Reduce, Sort, Unary};
-use orthant_core::{Dtype, Real, Result, Scalar, c64, fail};
+use orthant_core::call::{Reduce, Unary};
+use orthant_core::{Real, Result, Scalar, c64, fail};
 
 use super::{Fit, Lstsq, LstsqOptions, residual_norms, single};
 use crate::fusion::{Tree, describe};
@@ -38,8 +38,7 @@ fn weighted(faults: &mut Faults, a: Raw<'_>, b: Raw<'_>, weights: Raw<'_>) -> Re
     })?;
 
     // Reflections keep the light rows accurate only if the heavy ones come first.
-    let mut order = Tensor::temp(a.cx, Dtype::Index, weights.dims())?;
-    a.cx.run(Sort { keys: *weights, descending: true, order: *order.write() })?;
+    let order = Tensor::order_of(weights.on(a.cx), true)?;
     let roots = weights.lazy().take_rows(&order).unary(Unary::Sqrt).temp()?;
     // With roots below one, no product overflows.
     let shift = (roots.lazy().per_item(Reduce::Max).unary(Unary::Exponent) + 1.0).temp()?;

@@ -1,6 +1,6 @@
 //! What a few random vectors tell about a square matrix, at O(n²) each.
 
-use orthant_core::call::{Distribution, Random, Reduce};
+use orthant_core::call::{Distribution, Reduce};
 use orthant_core::{Dtype, Result};
 
 use super::Factors;
@@ -17,9 +17,7 @@ pub(super) fn normal(
     [rows, cols]: [usize; 2],
     seed: u64,
 ) -> Result<Tensor> {
-    let mut x = Tensor::temp(cx, dtype, [1, rows, cols])?;
-    cx.run(Random { seed, distribution: Distribution::Normal, to: *x.write() })?;
-    Ok(x)
+    Tensor::random(cx, dtype, [1, rows, cols], Distribution::Normal, seed)
 }
 
 /// By the power method, a lower bound on the largest eigenvalue of a positive definite operator.
