@@ -11,6 +11,7 @@ pub(crate) mod host;
 pub(crate) mod maps;
 mod pool;
 mod raw;
+pub(crate) mod site;
 mod tensor;
 pub(crate) mod transfer;
 
@@ -29,6 +30,7 @@ pub(crate) fn operation<R>(
     body: impl FnOnce(&'static str) -> Result<R>,
 ) -> Result<R> {
     let _span = tracing::debug_span!("orthant", operation = name).entered();
+    let _site = site::enter(name);
     body(name)
 }
 
@@ -43,6 +45,12 @@ impl Context {
 
     fn dispatch(&self, call: &Call<'_>) -> Result<()> {
         call.validate()?;
+        self.execute(call)
+    }
+
+    /// Hands a valid call to the engine, or to the host if that is allowed.
+    #[inline]
+    fn execute(&self, call: &Call<'_>) -> Result<()> {
         let engine = self.engine();
         if engine.supports(call) {
             // SAFETY: the call is valid, and `Raw` and `Dest` vouch for its operands.
