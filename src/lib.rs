@@ -43,6 +43,7 @@ pub use device::{AnyDevice, Cpu, CpuBuilder, Device, Gpu, GpuBuilder};
 #[doc(no_inline)]
 pub use expr::{Expr, IntoExpr};
 pub use gate::Transfers;
+pub use gate::trace::{OperationProfile, Profile, RoundTrip};
 pub use linalg::{
     Cholesky, Each, Eig, Eigh, GeneralizedLstsq, ImplicitQ, Inertia, Ldl, Lstsq, LstsqOptions, Lu,
     ModifiedRotation, PivotedCholesky, PivotedQr, Polar, Qr, QrVariant, RandomizedSvdOptions,
@@ -62,8 +63,8 @@ pub use structure::{
 #[cfg(feature = "unstable-engine")]
 pub mod engine {
     pub use orthant_core::{
-        Buffer, Call, Diag, Dtype, Engine, Fill, Layout, Memory, Operand, Region, Rest, Scheme,
-        Side, Trans, call, fail,
+        Buffer, Call, Diag, Dtype, Engine, Fill, Layout, Mark, Memory, Operand, Region, Rest,
+        Scheme, Side, Trans, call, fail,
     };
     pub use orthant_host::{Host, Routines, Threads};
     pub use orthant_native::Native;

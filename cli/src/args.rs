@@ -93,6 +93,9 @@ pub struct Common {
     /// Print the report and the result as one JSON object
     #[arg(long, global = true)]
     pub json: bool,
+    /// Add a table of each operation's time, rates, transfers, memory and energy to the report
+    #[arg(long, global = true)]
+    pub profile: bool,
     #[command(flatten)]
     pub reading: Reading,
 }

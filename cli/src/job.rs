@@ -39,12 +39,19 @@ pub struct Job {
 
 pub fn run(task: &impl Task, common: &Common) -> Outcome<()> {
     let mut job = Job::new(&task.inputs(), task.outputs(), common)?;
-    let report = match job.dtype {
+    let device = job.device.clone();
+    let mut work = || match job.dtype {
         Dtype::F32 => task.run::<f32>(&mut job),
         Dtype::F64 => task.run::<f64>(&mut job),
         Dtype::C32 => task.run::<c32>(&mut job),
         Dtype::C64 => task.run::<c64>(&mut job),
-    }?;
+    };
+    let report = if common.profile {
+        let (report, profile) = device.profile(|| Ok(work()))?;
+        report?.profile(profile)
+    } else {
+        work()?
+    };
     drop(job);
     report.deliver(common)
 }

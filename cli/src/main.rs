@@ -8,6 +8,7 @@ mod failure;
 mod job;
 mod json;
 mod measure;
+mod profile;
 mod report;
 mod spinner;
 mod values;
@@ -24,6 +25,9 @@ fn main() -> ExitCode {
 }
 
 fn dispatch(Args { command, common }: Args) -> Outcome<()> {
+    if common.profile && matches!(command, Command::Doctor(_) | Command::Bench(_)) {
+        return Err(failure::Failure::Usage("--profile is for commands that work on files".into()));
+    }
     match command {
         Command::Solve(task) => job::run(&task, &common),
         Command::Lstsq(task) => job::run(&task, &common),

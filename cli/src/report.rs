@@ -3,8 +3,8 @@
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use orthant::EngineInfo;
 use orthant::io::{Archive, Format, WriteOptions};
+use orthant::{EngineInfo, Profile};
 use serde_json::Value;
 
 use crate::args::{Common, Dtype};
@@ -31,6 +31,8 @@ pub struct Report {
     /// Where the result goes if `--output` is not given.
     destination: Option<PathBuf>,
     attachments: Vec<(PathBuf, Attachment)>,
+    /// Follows the lines.
+    table: String,
 }
 
 impl Report {
@@ -105,6 +107,11 @@ impl Report {
         Self { names: WriteOptions::new().row_labels(rows).column_names(cols), ..self }
     }
 
+    pub fn profile(mut self, profile: Profile) -> Self {
+        self.facts.push(("profile", crate::profile::to_json(&profile)));
+        Self { table: format!("\n{profile}\n"), ..self }
+    }
+
     pub fn destination(self, path: &Path) -> Self {
         Self { destination: Some(path.into()), ..self }
     }
@@ -134,6 +141,7 @@ impl Report {
         let width = self.lines.iter().map(|(key, _)| key.len()).max().unwrap_or(0);
         let text: String =
             self.lines.iter().map(|(key, text)| format!("{key:width$}  {text}\n")).collect();
+        let text = text + &self.table;
         if self.result.is_none() {
             return Ok(io::stdout().write_all(text.as_bytes())?);
         }

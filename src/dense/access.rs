@@ -7,7 +7,7 @@ use orthant_core::{Dtype, Element, Result, c32, c64, fail};
 
 use super::kind::{Kind, One, Three, Two};
 use super::{Array, Ref, View, ViewMut};
-use crate::gate::{Raw, transfer};
+use crate::gate::{Raw, operation, transfer};
 use crate::{Cpu, Device};
 
 /// The view of one entry.
@@ -20,8 +20,9 @@ fn entry<'a, M: Copy>(op: &'static str, x: Raw<'a, M>, index: [usize; 3]) -> Res
 }
 
 impl<T: Element, D: Device, K: Kind> Ref<T, D, K> {
+    #[track_caller]
     pub(crate) fn read_entry(&self, index: [usize; 3]) -> Result<T> {
-        transfer::read_one(entry("get", self.raw(), index)?)
+        operation("get", |op| transfer::read_one(entry(op, self.raw(), index)?))
     }
 }
 
@@ -30,6 +31,7 @@ impl<T: Element, D: Device> Ref<T, D, One> {
     ///
     /// # Errors
     /// [`Error::OutOfRange`](crate::Error::OutOfRange).
+    #[track_caller]
     pub fn get(&self, i: usize) -> Result<T> {
         self.read_entry([0, i, 0])
     }
@@ -40,6 +42,7 @@ impl<T: Element, D: Device> Ref<T, D, Two> {
     ///
     /// # Errors
     /// [`Error::OutOfRange`](crate::Error::OutOfRange).
+    #[track_caller]
     pub fn get(&self, i: usize, j: usize) -> Result<T> {
         self.read_entry([0, i, j])
     }
@@ -50,6 +53,7 @@ impl<T: Element, D: Device> Ref<T, D, Three> {
     ///
     /// # Errors
     /// [`Error::OutOfRange`](crate::Error::OutOfRange).
+    #[track_caller]
     pub fn get(&self, k: usize, i: usize, j: usize) -> Result<T> {
         self.read_entry([k, i, j])
     }

@@ -5,7 +5,7 @@ use orthant_core::{Element, Result, Scalar};
 use super::{Array, Batch, Indices, Matrix, Vector};
 use crate::device::{Device, context};
 use crate::fusion::Tree;
-use crate::gate::Tensor;
+use crate::gate::{Tensor, operation};
 
 /// Makes arrays on a [`Device`], with no transfer.
 ///
@@ -24,33 +24,41 @@ use crate::gate::Tensor;
 /// ```
 pub trait Create: Device {
     /// A matrix of zeros.
+    #[track_caller]
     fn zeros<T: Element>(&self, rows: usize, cols: usize) -> Result<Matrix<T, Self>> {
-        Tensor::zeros(context(self), T::DTYPE, [1, rows, cols]).map(Array::wrap)
+        operation("zeros", |_| Tensor::zeros(context(self), T::DTYPE, [1, rows, cols]))
+            .map(Array::wrap)
     }
 
     /// A vector of zeros.
+    #[track_caller]
     fn zero_vector<T: Element>(&self, len: usize) -> Result<Vector<T, Self>> {
-        Tensor::zeros(context(self), T::DTYPE, [1, len, 1]).map(Array::wrap)
+        operation("zeros", |_| Tensor::zeros(context(self), T::DTYPE, [1, len, 1])).map(Array::wrap)
     }
 
     /// `count` matrices of zeros.
+    #[track_caller]
     fn zero_batch<T: Element>(
         &self,
         count: usize,
         rows: usize,
         cols: usize,
     ) -> Result<Batch<T, Self>> {
-        Tensor::zeros(context(self), T::DTYPE, [count, rows, cols]).map(Array::wrap)
+        operation("zeros", |_| Tensor::zeros(context(self), T::DTYPE, [count, rows, cols]))
+            .map(Array::wrap)
     }
 
     /// The n×n identity.
+    #[track_caller]
     fn identity<T: Scalar>(&self, n: usize) -> Result<Matrix<T, Self>> {
-        Tensor::identity(context(self), T::DTYPE, [1, n, n]).map(Array::wrap)
+        operation("identity", |_| Tensor::identity(context(self), T::DTYPE, [1, n, n]))
+            .map(Array::wrap)
     }
 
     /// The indices `0..len`.
+    #[track_caller]
     fn arange(&self, len: usize) -> Result<Indices<Self>> {
-        Tree::rows(len).on(context(self)).eval().map(Array::wrap)
+        operation("arange", |_| Tree::rows(len).on(context(self)).eval()).map(Array::wrap)
     }
 }
 

@@ -49,7 +49,7 @@ impl AnyDevice {
         engine: std::sync::Arc<impl orthant_core::Engine>,
         host_fallback: bool,
     ) -> Self {
-        Self(Handle::new(engine, crate::gate::Options { host_fallback }))
+        Self(Handle::new(engine, crate::gate::Options { host_fallback, ..Default::default() }))
     }
 }
 

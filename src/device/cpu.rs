@@ -35,7 +35,7 @@ impl Default for Cpu {
 impl Cpu {
     /// The embedded engine, which needs no library.
     pub fn native() -> Self {
-        Self::with(&Native, Threads::Ambient)
+        Self::with(&Native, Threads::Ambient, Options::default())
     }
 
     /// Intel MKL.
@@ -55,11 +55,11 @@ impl Cpu {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn builder() -> CpuBuilder {
-        CpuBuilder { library: Library::Faster, threads: None }
+        CpuBuilder { library: Library::Faster, threads: None, options: Options::default() }
     }
 
-    fn with(routines: &'static dyn Routines, threads: Threads) -> Self {
-        Self(Handle::new(Arc::new(Host::new(routines, threads)), Options::default()))
+    fn with(routines: &'static dyn Routines, threads: Threads, options: Options) -> Self {
+        Self(Handle::new(Arc::new(Host::new(routines, threads)), options))
     }
 }
 
@@ -76,6 +76,7 @@ enum Library {
 pub struct CpuBuilder {
     library: Library,
     threads: Option<usize>,
+    pub(super) options: Options,
 }
 
 impl CpuBuilder {
@@ -98,7 +99,8 @@ impl CpuBuilder {
     /// Makes the device.
     ///
     /// # Errors
-    /// [`Error::Unavailable`](crate::Error::Unavailable) if MKL is asked for and missing, and
+    /// [`Error::Unavailable`](crate::Error::Unavailable) if MKL is asked for and missing,
+    /// [`Error::Io`](crate::Error::Io) if the trace cannot be written, and
     /// [`Error::InvalidArgument`](crate::Error::InvalidArgument) for zero threads.
     pub fn build(self) -> Result<Cpu> {
         let routines: &dyn Routines = match self.library {
@@ -106,6 +108,7 @@ impl CpuBuilder {
             Library::Native => &Native,
             Library::Mkl => host::mkl()?,
         };
-        Ok(Cpu::with(routines, self.threads.map_or(Ok(Threads::Ambient), Threads::fixed)?))
+        let threads = self.threads.map_or(Ok(Threads::Ambient), Threads::fixed)?;
+        Cpu::with(routines, threads, self.options).0.with_trace_checked().map(Cpu)
     }
 }

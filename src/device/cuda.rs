@@ -12,7 +12,7 @@ pub(super) fn count() -> Result<usize> {
 
 pub(super) fn open(ordinal: usize, options: Options) -> Result<Handle> {
     host::pass_on_hints();
-    Ok(Handle::new(Cuda::open(ordinal)?, options))
+    Handle::new(Cuda::open(ordinal)?, options).with_trace_checked()
 }
 
 pub(super) fn new_stream(cx: &Context) -> Result<Handle> {

@@ -89,7 +89,7 @@ impl Gpu {
 #[must_use]
 pub struct GpuBuilder {
     ordinal: usize,
-    options: Options,
+    pub(super) options: Options,
 }
 
 impl GpuBuilder {
@@ -103,7 +103,7 @@ impl GpuBuilder {
     /// Makes the device.
     ///
     /// # Errors
-    /// As for [`Gpu::new`].
+    /// As for [`Gpu::new`], and [`Error::Io`](crate::Error::Io) if the trace cannot be written.
     pub fn build(self) -> Result<Gpu> {
         cuda::open(self.ordinal, self.options).map(Gpu)
     }

@@ -24,7 +24,7 @@ impl Gpu {
     /// per-thread stream or one that is not of its card's primary context.
     pub fn from_cudarc(stream: &Arc<CudaStream>) -> Result<Self> {
         host::pass_on_hints();
-        Ok(Self(Handle::new(Cuda::on_cudarc(stream)?, Options::default())))
+        Handle::new(Cuda::on_cudarc(stream)?, Options::default()).with_trace_checked().map(Self)
     }
 
     /// The stream on which this device queues its work, and through it the context.

@@ -8,6 +8,7 @@ mod cuda;
 mod gpu;
 #[cfg(feature = "cudarc")]
 mod interop;
+mod watching;
 
 use std::fmt::Debug;
 
@@ -18,7 +19,9 @@ pub use gpu::{Gpu, GpuBuilder};
 pub use interop::Borrowed;
 use orthant_core::{EngineInfo, Result};
 
-use crate::gate::{Context, Handle, Transfers};
+use crate::Profile;
+use crate::gate::ban::Ban;
+use crate::gate::{Context, Handle, Transfers, trace};
 
 /// Seals [`Device`].
 ///
@@ -61,7 +64,48 @@ pub trait Device: Wrapper + Clone + Debug + Send + Sync + 'static {
     /// # Errors
     /// [`Error::DeviceLost`](crate::Error::DeviceLost) if that work ended the GPU's context.
     fn synchronize(&self) -> Result<()> {
-        context(self).engine().synchronize()
+        trace::synchronize(context(self))
+    }
+
+    /// Runs `work`, and gives its result with a table of what this handle and its clones did
+    /// meanwhile, on any thread. It waits for the device before and after, but never in between.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let cpu = Cpu::native();
+    /// let a = cpu.identity::<f64>(100)?;
+    /// let (square, profile) = cpu.profile(|| a.matmul(&a))?;
+    /// assert_eq!((square, profile.operations[0].flops), (a, 2e6));
+    /// println!("{profile}");
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Those of `work` and of [`synchronize`](Self::synchronize). To keep the table of work that
+    /// may fail, wrap its result in `Ok`.
+    fn profile<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<(R, Profile)> {
+        trace::profile(context(self), work)
+    }
+
+    /// Runs `work`, during which no array may go between a GPU and the host. That holds for every
+    /// device on the calling thread, and for this handle and its clones on every thread.
+    ///
+    /// Scalars and statuses may still be read back. On the host nothing is a transfer.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let device = AnyDevice::best();
+    /// let a = matrix![[4.0, 1.0], [2.0, 3.0]].to(&device)?;
+    /// device.forbid_transfers(|| a.inv()?.norm())?;
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Those of `work`, in which a transfer copies nothing and gives
+    /// [`Error::TransferForbidden`](crate::Error::TransferForbidden).
+    fn forbid_transfers<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {
+        let _ban = Ban::new(context(self));
+        work()
     }
 }
 

@@ -3,17 +3,23 @@
 use std::any::Any;
 use std::fmt;
 use std::ops::Deref;
+use std::path::PathBuf;
 use std::ptr::{self, NonNull};
 use std::sync::{Arc, Weak};
 
 use orthant_core::{Buffer, Engine, Error, Fill, Memory, Result, fail};
 
+use super::ban::Bans;
+use super::budget::Budget;
 use super::counters::Counters;
 use super::pool::Pool;
+use super::trace::{self, Watch};
 
 /// What a device's builder sets.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Options {
+    pub(crate) trace: Option<PathBuf>,
+    pub(crate) memory_limit: Option<usize>,
     pub(crate) host_fallback: bool,
 }
 
@@ -27,6 +33,9 @@ pub struct Context {
     immortal: bool,
     this: Weak<Context>,
     options: Options,
+    pub(super) watch: Watch,
+    pub(super) bans: Bans,
+    pub(super) budget: Budget,
     pub(crate) counters: Counters,
     pool: Pool,
 }
@@ -83,12 +92,22 @@ impl Context {
 
     /// New memory from the engine.
     pub(super) fn allocate(&self, bytes: usize, fill: Fill) -> Result<Buffer> {
-        let buffer = match self.engine.allocate(bytes, fill) {
-            Err(Error::OutOfMemory { .. }) if self.trim() => self.engine.allocate(bytes, fill),
+        let buffer = match self.allocate_within_limit(bytes, fill) {
+            Err(Error::OutOfMemory { .. }) if self.trim() => {
+                self.allocate_within_limit(bytes, fill)
+            }
             first => first,
         }?;
         self.counters.allocation();
         Ok(buffer)
+    }
+
+    #[inline]
+    fn allocate_within_limit(&self, bytes: usize, fill: Fill) -> Result<Buffer> {
+        self.budget
+            .take(bytes)
+            .map_err(|free| fail::out_of_memory(self.name(), bytes, Some(free)))?;
+        self.engine.allocate(bytes, fill).inspect_err(|_| self.budget.give_back(bytes))
     }
 
     /// Memory for a temporary, which goes back through [`recycle`](Self::recycle).
@@ -101,6 +120,7 @@ impl Context {
     }
 
     pub(super) fn free(&self, buffer: Buffer) {
+        self.budget.give_back(buffer.bytes);
         // SAFETY: the buffer is this engine's, and owning it means that nothing else uses it.
         unsafe { self.engine.free(buffer) }
     }
@@ -113,6 +133,7 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
+        trace::close(self);
         self.trim();
     }
 }
@@ -139,7 +160,7 @@ impl Handle {
 
     fn with_lifetime(engine: Arc<impl Engine>, options: Options, immortal: bool) -> Self {
         let (memory, counters, pool) = (engine.memory(), Counters::default(), Pool::default());
-        Self::from_arc(Arc::new_cyclic(|this| {
+        let context = Arc::new_cyclic(|this| {
             let (concrete, engine) = (engine.clone(), engine);
             Context {
                 engine,
@@ -147,11 +168,21 @@ impl Handle {
                 memory,
                 immortal,
                 this: this.clone(),
+                watch: Watch::new(&options),
+                bans: Bans::default(),
+                budget: Budget::new(options.memory_limit),
                 options,
                 counters,
                 pool,
             }
-        }))
+        });
+        trace::open(&context);
+        Self::from_arc(context)
+    }
+
+    /// The handle, unless its trace cannot be written.
+    pub(crate) fn with_trace_checked(self) -> Result<Self> {
+        self.watch.check().map(|()| self)
     }
 
     fn from_arc(context: Arc<Context>) -> Self {

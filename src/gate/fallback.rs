@@ -3,10 +3,11 @@
 use orthant_core::call::{Access, Role};
 use orthant_core::{Call, Operand, Region, Result};
 
-use super::{Context, Dest, Raw, Tensor, host, maps, transfer};
+use super::{Context, Dest, Raw, Tensor, host, maps, trace, transfer};
 
 /// Copies the operands to the host, runs the call there, and copies the results back.
 pub(super) fn run(cx: &Context, call: &Call<'_>) -> Result<()> {
+    trace::choose("host fallback");
     let mut call = call.clone();
     let mut operands = Vec::new();
     call.operands(&mut |role, operand| operands.push((role, *operand)));
@@ -15,7 +16,7 @@ pub(super) fn run(cx: &Context, call: &Call<'_>) -> Result<()> {
 
     let mut replacements = copies.iter();
     call.operands(&mut |_, operand| *operand = replacements.next().map_or(*operand, |copy| **copy));
-    host::default().run(call)?;
+    trace::call(cx, trace::Kind::Fallback, &call, || host::default().run(call.clone()))?;
 
     for ((role, operand), copy) in operands.into_iter().zip(copies) {
         if matches!(role.access, Access::Write | Access::Update) {

@@ -3,7 +3,9 @@
 //! Here and in the layers above, the element type is a value and every array is a batch. So each
 //! algorithm is compiled once, in this crate, and the generic API is a thin shell around it.
 
+pub(crate) mod ban;
 pub(crate) mod blas;
+mod budget;
 mod context;
 mod counters;
 mod fallback;
@@ -13,6 +15,7 @@ mod pool;
 mod raw;
 pub(crate) mod site;
 mod tensor;
+pub(crate) mod trace;
 pub(crate) mod transfer;
 
 pub(crate) use context::{Context, Handle, Options};
@@ -31,7 +34,8 @@ pub(crate) fn operation<R>(
 ) -> Result<R> {
     let _span = tracing::debug_span!("orthant", operation = name).entered();
     let _site = site::enter(name);
-    body(name)
+    let watched = trace::enter();
+    body(name).inspect_err(|error| watched.fail(error))
 }
 
 impl Context {
@@ -54,7 +58,7 @@ impl Context {
         let engine = self.engine();
         if engine.supports(call) {
             // SAFETY: the call is valid, and `Raw` and `Dest` vouch for its operands.
-            unsafe { engine.run(call) }
+            trace::call(self, trace::Kind::Call, call, || unsafe { engine.run(call) })
         } else if self.options().host_fallback && !matches!(call, Call::Map(_)) {
             fallback::run(self, call)
         } else {

@@ -1,5 +1,4 @@
 //! Which public operation a thread is in, and where the user's code called it.
-#![allow(dead_code)]
 
 use std::cell::Cell;
 use std::panic::Location;

@@ -8,7 +8,7 @@ use orthant_core::call::{Distribution, Random, Sort};
 use orthant_core::{Buffer, Dtype, Element, Fill, Operand, Result, fail};
 
 use super::pool::Pool;
-use super::{Context, Dest, Handle, Raw, host, maps};
+use super::{Context, Dest, Handle, Raw, host, maps, trace};
 
 /// A packed batch.
 pub struct Tensor {
@@ -97,6 +97,9 @@ impl Tensor {
     ) -> Self {
         let ptr = buffer.as_ref().map_or(ptr::without_provenance_mut(16), |buffer| buffer.ptr);
         let operand = Operand::packed(ptr, dtype, items, rows, cols);
+        if let Some(buffer) = &buffer {
+            trace::hold(cx, buffer.bytes as isize);
+        }
         // SAFETY: the tensor keeps the buffer and the context alive, and lends `raw` no longer.
         let raw = unsafe { Raw::new(operand, &*ptr::from_ref(cx)) };
         Self { raw, buffer, owner: cx.handle(), temporary }
@@ -120,7 +123,11 @@ impl Tensor {
         let len = self.len();
         let fits =
             |b: &mut Buffer| b.align == align_of::<T>() && b.bytes.is_multiple_of(size_of::<T>());
-        match self.buffer.take_if(fits) {
+        let leaving = self.buffer.take_if(fits).inspect(|buffer| {
+            trace::hold(&self.owner, -(buffer.bytes as isize));
+            self.owner.budget.give_back(buffer.bytes);
+        });
+        match leaving {
             // SAFETY: host memory comes from the global allocator, here with the layout of a `Vec<T>`.
             Some(b) => unsafe { Vec::from_raw_parts(b.ptr.cast(), len, b.bytes / size_of::<T>()) },
             // SAFETY: the entries are packed, initialised and in host memory.
@@ -174,11 +181,9 @@ impl Deref for Tensor {
 
 impl Drop for Tensor {
     fn drop(&mut self) {
-        match self.buffer.take() {
-            Some(buffer) if self.temporary => self.owner.recycle(buffer),
-            Some(buffer) => self.owner.free(buffer),
-            None => {}
-        }
+        let Some(buffer) = self.buffer.take() else { return };
+        trace::hold(&self.owner, -(buffer.bytes as isize));
+        if self.temporary { self.owner.recycle(buffer) } else { self.owner.free(buffer) }
     }
 }
 

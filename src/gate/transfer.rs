@@ -2,7 +2,8 @@
 
 use orthant_core::{Element, Memory, Result};
 
-use super::{Context, Dest, Raw, Tensor, host, maps};
+use super::trace::{self, Kind};
+use super::{Context, Dest, Raw, Tensor, ban, host, maps};
 
 /// Copies between any two views of the same type and shape.
 pub(crate) fn copy(from: Raw<'_>, to: Dest<'_>) -> Result<()> {
@@ -11,12 +12,16 @@ pub(crate) fn copy(from: Raw<'_>, to: Dest<'_>) -> Result<()> {
     }
     match (from.cx.memory(), to.cx.memory()) {
         (source, target) if source == target => maps::copy(from, to),
-        (Memory::Host, _) => upload(from, to),
-        (_, Memory::Host) => download(from, to),
+        (Memory::Host, _) => ban::check(to.cx, true, bytes(from)).and_then(|()| upload(from, to)),
+        (_, Memory::Host) => {
+            ban::check(from.cx, false, bytes(from)).and_then(|()| download(from, to))
+        }
         (Memory::Device { ordinal: a, .. }, Memory::Device { ordinal: b, .. }) if a == b => {
             between_streams(from, to)
         }
         _ => {
+            ban::check(from.cx, false, bytes(from))?;
+            ban::check(to.cx, true, bytes(from))?;
             let mut staged = Tensor::unfilled(host::default(), from.dtype, from.dims())?;
             download(from, staged.write())?;
             upload(staged.read(), to)
@@ -25,10 +30,10 @@ pub(crate) fn copy(from: Raw<'_>, to: Dest<'_>) -> Result<()> {
 }
 
 fn between_streams(from: Raw<'_>, to: Dest<'_>) -> Result<()> {
-    from.cx.engine().synchronize()?;
+    trace::synchronize(from.cx)?;
     maps::copy(from, to)?;
     // The source's stream may free or overwrite it as soon as this returns.
-    to.cx.engine().synchronize()
+    trace::synchronize(to.cx)
 }
 
 fn bytes(x: Raw<'_>) -> usize {
@@ -49,7 +54,8 @@ fn upload(from: Raw<'_>, to: Dest<'_>) -> Result<()> {
         return maps::copy(staged.read(), to);
     }
     // SAFETY: both are packed and of one size, the first on the host and the second in this engine.
-    unsafe { to.cx.engine().upload(from.ptr, to.ptr, bytes(from)) }?;
+    let send = || unsafe { to.cx.engine().upload(from.ptr, to.ptr, bytes(from)) };
+    trace::transfer(to.cx, Kind::Upload, &from, send)?;
     to.cx.counters.upload(bytes(from));
     Ok(())
 }
@@ -67,7 +73,8 @@ fn download(from: Raw<'_>, to: Dest<'_>) -> Result<()> {
         return maps::copy(staged.read(), to);
     }
     // SAFETY: both are packed and of one size, the first in this engine and the second on the host.
-    unsafe { from.cx.engine().download(from.ptr, to.ptr, bytes(from)) }?;
+    let fetch = || unsafe { from.cx.engine().download(from.ptr, to.ptr, bytes(from)) };
+    trace::transfer(from.cx, Kind::Download, &from, fetch)?;
     from.cx.counters.download(bytes(from));
     Ok(())
 }
@@ -81,12 +88,18 @@ pub(crate) fn read_back<T: Element>(from: Raw<'_>, to: &mut [T]) -> Result<()> {
     if !from.is_packed() {
         return read_back(Tensor::temp_copy_of(from)?.read(), to);
     }
+    let to = to.as_mut_ptr().cast();
     // SAFETY: `from` is packed, and `to` has its type and length.
-    unsafe { from.cx.engine().download(from.ptr, to.as_mut_ptr().cast(), bytes(from)) }?;
-    if !from.cx.is_host() {
-        from.cx.counters.read_back();
+    move_scalars(from, &|| unsafe { from.cx.engine().download(from.ptr, to, bytes(from)) })
+}
+
+/// Runs a copy to or from `x`, and counts it if it crosses the bus.
+#[inline]
+fn move_scalars(x: Raw<'_>, copy: &dyn Fn() -> Result<()>) -> Result<()> {
+    if x.cx.is_host() {
+        return copy();
     }
-    Ok(())
+    trace::transfer(x.cx, Kind::ReadBack, &x, copy).map(|()| x.cx.counters.read_back())
 }
 
 pub(crate) fn read_one<T: Element>(from: Raw<'_>) -> Result<T> {
@@ -105,11 +118,11 @@ pub(crate) fn read_all<T: Element>(from: Raw<'_>) -> Result<Vec<T>> {
 pub(crate) fn write_statuses<T: Element>(cx: &Context, values: &[T]) -> Result<Tensor> {
     let to = Tensor::temp(cx, T::DTYPE, [values.len(), 1, 1])?;
     if !values.is_empty() {
+        let from = values.as_ptr().cast();
         // SAFETY: `to` is packed, not shared, and has the type and length of `values`.
-        unsafe { cx.engine().upload(values.as_ptr().cast(), to.ptr, size_of_val(values)) }?;
-        if !cx.is_host() {
-            cx.counters.read_back();
-        }
+        move_scalars(to.read(), &|| unsafe {
+            cx.engine().upload(from, to.ptr, size_of_val(values))
+        })?;
     }
     Ok(to)
 }

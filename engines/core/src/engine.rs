@@ -1,9 +1,10 @@
 //! The trait behind which MKL, CUDA and faer sit.
 
+use std::any::Any;
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
-use crate::{Call, Result};
+use crate::{Call, Result, fail};
 
 /// Where an engine's arrays live. Arrays can meet in a call only if this is equal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +70,13 @@ unsafe impl Send for Buffer {}
 // SAFETY: a shared buffer gives access to nothing but the numbers in it.
 unsafe impl Sync for Buffer {}
 
+/// A place in a device's queue, which the device stamps with the time when it gets there.
+pub trait Mark: Any + Send {
+    /// The device's time between an earlier mark of the same engine and this one, or `None` until it
+    /// has passed both. This never waits.
+    fn seconds_since(&self, earlier: &dyn Mark) -> Result<Option<f64>>;
+}
+
 /// Owns memory and runs calls on it.
 ///
 /// Work may be queued, but takes effect in the order of the method calls, from any thread. No
@@ -85,7 +93,7 @@ pub unsafe trait Engine: Send + Sync + 'static {
     /// Where its arrays live. This never changes.
     fn memory(&self) -> Memory;
 
-    /// At least one byte, aligned to 16 or more.
+    /// So many bytes, or one for none, aligned to 16 or more.
     fn allocate(&self, bytes: usize, fill: Fill) -> Result<Buffer>;
 
     /// Frees a buffer once the work queued so far is done.
@@ -119,4 +127,14 @@ pub unsafe trait Engine: Send + Sync + 'static {
 
     /// Waits for all queued work.
     fn synchronize(&self) -> Result<()>;
+
+    /// A mark after the work queued so far, or `None` if the engine queues nothing.
+    fn mark(&self) -> Result<Option<Box<dyn Mark>>> {
+        Ok(None)
+    }
+
+    /// The hardware's energy counter, in joules since some time in the past. It may rise in steps.
+    fn joules(&self) -> Result<f64> {
+        Err(fail::unavailable("energy", "only a GPU has a counter"))
+    }
 }

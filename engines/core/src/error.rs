@@ -123,6 +123,20 @@ pub enum Error {
     #[non_exhaustive]
     Unsupported { op: &'static str, engine: String },
 
+    /// An array was to cross the bus inside `forbid_transfers`. `file` and `line` are the caller's.
+    #[error(
+        "{op}: {} of {bytes} bytes at {file}:{line}, inside `forbid_transfers`",
+        if *.upload { "an upload" } else { "a download" }
+    )]
+    #[non_exhaustive]
+    TransferForbidden {
+        op: &'static str,
+        upload: bool,
+        bytes: usize,
+        file: &'static str,
+        line: u32,
+    },
+
     /// The engine cannot be started. `reason` says what is missing and how to install it.
     #[error("{engine}: {reason}")]
     #[non_exhaustive]

@@ -1,6 +1,7 @@
 //! Constructors for [`Error`], whose variants only this crate can build.
 
 use std::io;
+use std::panic::Location;
 use std::path::Path;
 
 use crate::{Error, c64};
@@ -117,6 +118,17 @@ pub fn out_of_memory(device: impl Into<String>, requested: usize, free: Option<u
 #[cold]
 pub fn unsupported(op: &'static str, engine: impl Into<String>) -> Error {
     Error::Unsupported { op, engine: engine.into() }
+}
+
+/// An [`Error::TransferForbidden`].
+#[cold]
+pub fn transfer_forbidden(
+    op: &'static str,
+    upload: bool,
+    bytes: usize,
+    caller: &'static Location<'static>,
+) -> Error {
+    Error::TransferForbidden { op, upload, bytes, file: caller.file(), line: caller.line() }
 }
 
 /// An [`Error::Unavailable`].

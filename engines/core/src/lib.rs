@@ -10,10 +10,12 @@ mod operand;
 pub mod philox;
 mod scalar;
 mod scheme;
+mod usage;
 
 pub use call::Call;
-pub use engine::{Buffer, Engine, EngineInfo, Fill, Memory};
+pub use engine::{Buffer, Engine, EngineInfo, Fill, Mark, Memory};
 pub use error::{Error, Result};
 pub use operand::{Diag, Operand, Region, Side, Trans, Uplo};
 pub use scalar::{Dtype, Element, Real, Scalar, Typed, c32, c64};
 pub use scheme::{Layout, Rest, Scheme};
+pub use usage::{Usage, Used};

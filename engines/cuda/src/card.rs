@@ -9,6 +9,7 @@ use orthant_core::Result;
 use crate::api::types::{CUcontext, CUdevice_attribute as Attribute, CUmemoryPool};
 use crate::api::{Driver, Status};
 use crate::driver::{Started, refuse_after_fork, unavailable};
+use crate::energy::Meter;
 use crate::modules::Modules;
 use crate::pinned::Shelves;
 use crate::toolkit::Toolkit;
@@ -31,6 +32,8 @@ pub(crate) struct Card {
     pub(crate) pool: CUmemoryPool,
     pub(crate) modules: Modules,
     pub(crate) pinned: Shelves,
+    /// The energy counter or why there is none, once it has been asked for.
+    pub(crate) meter: OnceLock<Result<Meter, String>>,
     /// The error that ended the context.
     pub(crate) lost: OnceLock<String>,
 }
@@ -82,6 +85,7 @@ impl Card {
             pool: null_mut(),
             modules: Modules::default(),
             pinned: Shelves::default(),
+            meter: OnceLock::new(),
             lost: OnceLock::new(),
         };
         let _bound = card.bind()?;

@@ -7,11 +7,13 @@ use std::sync::{Arc, Mutex};
 
 #[cfg(feature = "cudarc")]
 use cudarc::driver::{CudaContext, CudaStream};
-use orthant_core::{Buffer, Call, Dtype, Engine, EngineInfo, Fill, Memory, Result};
+use orthant_core::{Buffer, Call, Dtype, Engine, EngineInfo, Fill, Mark, Memory, Result};
 
 use crate::api::types::CUstream;
 use crate::card::Card;
+use crate::event::Event;
 use crate::job::Job;
+use crate::launch::{Grid, Program, Queue};
 use crate::stream::{LEGACY, Stream};
 use crate::transfer::{Direction, Transfer};
 use crate::{band, batched, driver, kernels, lock, pivoted, vendor};
@@ -156,6 +158,21 @@ impl Cuda {
         let solver = job.solver()?;
         Ok(work(solver.raw, solver.params))
     }
+
+    /// Compiles `source` unless `key` is known, and runs its kernel `test` on one thread, with so
+    /// much scratch memory. No call of the API has a kernel that fails to compile.
+    ///
+    /// # Safety
+    /// The kernel takes one pointer, and stays within the scratch memory.
+    #[doc(hidden)]
+    pub unsafe fn run_source(&self, key: &str, source: &str, scratch: usize) -> Result<()> {
+        let job = Job::new(&self.stream)?;
+        let program = Program { key: key.as_bytes().into(), source: &|| source.into() };
+        let grid = Grid { blocks: [1; 3], threads: [1; 3], shared_bytes: 0 };
+        let address = job.scratch(scratch)?.addr().to_ne_bytes();
+        // SAFETY: the caller vouches for the kernel.
+        unsafe { job.launch(&program, "test", grid, &[&address]) }
+    }
 }
 
 impl Debug for Cuda {
@@ -239,5 +256,13 @@ unsafe impl Engine for Cuda {
     fn synchronize(&self) -> Result<()> {
         let _bound = self.stream.card.bind()?;
         self.stream.wait()
+    }
+
+    fn mark(&self) -> Result<Option<Box<dyn Mark>>> {
+        Ok(Some(Box::new(Event::record(&self.stream)?)))
+    }
+
+    fn joules(&self) -> Result<f64> {
+        self.stream.card.joules()
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::ptr::{null, null_mut};
 
-use orthant_core::Result;
+use orthant_core::{Result, Usage, Used};
 
 use crate::card::{Bound, Card};
 use crate::launch::{Grid, Program, Queue};
@@ -26,7 +26,8 @@ pub(crate) struct Job<'a> {
     pub(crate) stream: &'a Stream,
     arena: Cell<*mut u8>,
     used: Cell<usize>,
-    large: RefCell<Vec<*mut u8>>,
+    /// What lies outside the arena, with its size.
+    large: RefCell<Vec<(*mut u8, usize)>>,
     _bound: Bound,
 }
 
@@ -61,7 +62,7 @@ impl<'a> Job<'a> {
     }
 
     fn free_large(&self, keep: usize) {
-        for ptr in self.large.borrow_mut().drain(keep..) {
+        for (ptr, _) in self.large.borrow_mut().drain(keep..) {
             // SAFETY: it came from the card, and all work that uses it has been queued.
             unsafe { self.card.free(ptr, self.stream.raw) };
         }
@@ -88,6 +89,7 @@ impl Queue for Job<'_> {
     ) -> Result<()> {
         let Grid { blocks: [bx, by, bz], threads: [tx, ty, tz], shared_bytes: shared } = grid;
         let function = self.card.kernel(program, entry, shared)?;
+        Used::Kernel.note();
         let (mut few, many): ([*const u8; FEW_ARGUMENTS], Vec<_>);
         let list = if arguments.len() <= FEW_ARGUMENTS {
             few = [null(); FEW_ARGUMENTS];
@@ -108,7 +110,9 @@ impl Queue for Job<'_> {
         let (used, bytes) = (self.used.get(), bytes.max(1));
         if bytes > ARENA_BYTES - used {
             let ptr = self.card.allocate(bytes, self.stream.raw)?;
-            self.large.borrow_mut().push(ptr);
+            let mut large = self.large.borrow_mut();
+            large.push((ptr, bytes));
+            Usage::of_workspace(large.iter().map(|&(_, bytes)| bytes).sum()).note();
             return Ok(ptr);
         }
         if self.arena.get().is_null() {

@@ -9,13 +9,16 @@ mod cache;
 mod card;
 mod compile;
 mod driver;
+mod energy;
 mod engine;
+mod event;
 mod job;
 mod kernels;
 mod launch;
 mod library;
 mod memory;
 mod modules;
+mod nvtx;
 mod pinned;
 mod pivoted;
 mod status;
@@ -29,12 +32,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 #[cfg(feature = "cudarc")]
 pub use cudarc;
 pub use engine::{Cuda, device_count};
+pub use nvtx::Nvtx;
 
 /// The parts that can be tested without a GPU.
 #[doc(hidden)]
 pub mod parts {
     pub use crate::cache::DiskCache;
     pub use crate::compile::Compiler;
+    pub use crate::energy::Meter;
     pub use crate::toolkit::Toolkit;
 
     /// The name and source of each kind of kernel.

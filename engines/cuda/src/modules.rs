@@ -5,7 +5,7 @@ use std::ffi::{CString, c_int};
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
-use orthant_core::{Result, fail};
+use orthant_core::{Result, Used, fail};
 
 use crate::api::types::{CUfunction, CUfunction_attribute, CUmodule};
 use crate::cache::DiskCache;
@@ -65,6 +65,7 @@ impl Card {
         entry: &'static str,
         shared_bytes: u32,
     ) -> Result<CUfunction> {
+        Used::SetUp.note();
         let edit = |change: &mut dyn FnMut(&mut Module)| {
             let mut modules = self.modules.0.write().unwrap_or_else(PoisonError::into_inner);
             change(modules.entry(program.key.as_ref().into()).or_default());

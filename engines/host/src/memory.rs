@@ -21,7 +21,7 @@ pub fn allocate(bytes: usize, fill: Fill) -> Result<Buffer> {
     let bytes = bytes.max(1);
     let fresh = fill == Fill::Zeros && bytes >= FRESH_PAGES_FROM;
     let align = if bytes < ALIGNED_FROM || fresh { 16 } else { 64 };
-    let refused = || fail::out_of_memory("host", bytes, None);
+    let refused = || fail::out_of_memory("host", bytes, available().filter(|&free| free < bytes));
     let layout = Layout::from_size_align(bytes, align).map_err(|_| refused())?;
     // SAFETY: the layout's size is not zero.
     let ptr = unsafe {
@@ -38,6 +38,14 @@ pub fn allocate(bytes: usize, fill: Fill) -> Result<Buffer> {
         ask_for_huge_pages(ptr, bytes);
     }
     Ok(Buffer { ptr, bytes, align })
+}
+
+/// What Linux could still give. If that would have been enough, another limit is the cause.
+#[cold]
+fn available() -> Option<usize> {
+    let text = std::fs::read_to_string("/proc/meminfo").ok()?;
+    let line = text.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?;
+    line.split_whitespace().next()?.parse::<usize>().ok()?.checked_mul(1024)
 }
 
 /// Faulting in small pages takes longer than most element-wise work on them. A refusal is harmless.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use orthant_core::{Result, fail};
+use orthant_core::{Result, Usage, fail};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -57,7 +57,9 @@ impl Threads {
         if tasks <= 1 || self.count() == 1 {
             (0..tasks).for_each(task);
         } else {
-            self.install(|| (0..tasks).into_par_iter().for_each(task));
+            Usage::across_threads(task, |task| {
+                self.install(|| (0..tasks).into_par_iter().for_each(task));
+            });
         }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use libloading::Library;
 use orthant_core::call::Unary;
-use orthant_core::{Call, Dtype, EngineInfo, Result, fail, with_scalar};
+use orthant_core::{Call, Dtype, EngineInfo, Result, Used, fail, with_scalar};
 use orthant_host::{Routines, Threads, VectorFunction};
 use orthant_locate::{MklSet, System, Threading, find_mkl, loaded_libraries};
 
@@ -120,6 +120,7 @@ unsafe impl Routines for Mkl {
     }
 
     unsafe fn run(&self, call: &Call<'_>, threads: &Threads) -> Result<()> {
+        Used::Mkl.note();
         let mkl = &self.table;
         let _limit = Limit::new(mkl, threads);
         let unsupported = || Err(fail::unsupported(call.name(), "mkl"));
@@ -168,7 +169,7 @@ unsafe impl Routines for Mkl {
     }
 
     fn vector_function(&self, function: Unary, dtype: Dtype) -> Option<VectorFunction> {
-        vml::function(&self.table, function, dtype)
+        vml::function(&self.table, function, dtype).inspect(|_| Used::Mkl.note())
     }
 }
 

@@ -41,6 +41,7 @@ unsafe impl Routines for Native {
     }
 
     unsafe fn run(&self, call: &Call<'_>, threads: &Threads) -> Result<()> {
+        orthant_core::Used::Native.note();
         if matches!(
             call,
             Call::BandProduct(_) | Call::BandSolve(_) | Call::BandLu(_) | Call::BandCholesky(_)

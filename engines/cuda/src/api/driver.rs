@@ -18,6 +18,7 @@ table! {
     fn device_count(count: *mut c_int) = cuDeviceGetCount;
     fn device(device: *mut CUdevice, ordinal: c_int) = cuDeviceGet;
     fn device_name(name: *mut c_char, len: c_int, device: CUdevice) = cuDeviceGetName;
+    fn pci_address(text: *mut c_char, len: c_int, device: CUdevice) = cuDeviceGetPCIBusId;
     fn device_attribute(value: *mut c_int, attribute: CUdevice_attribute, device: CUdevice)
         = cuDeviceGetAttribute;
 
@@ -35,6 +36,7 @@ table! {
     fn destroy_event(event: CUevent) = cuEventDestroy_v2;
     fn record_event(event: CUevent, stream: CUstream) = cuEventRecord;
     fn wait_for_event(event: CUevent) = cuEventSynchronize;
+    fn elapsed(millis: *mut f32, start: CUevent, end: CUevent) = cuEventElapsedTime;
 
     fn memory_info(free: *mut usize, total: *mut usize) = cuMemGetInfo_v2;
     fn create_pool(pool: *mut CUmemoryPool, properties: *const CUmemPoolProps) = cuMemPoolCreate;

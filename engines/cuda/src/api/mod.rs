@@ -75,11 +75,13 @@ macro_rules! table {
 
 mod blas;
 mod driver;
+mod nvml;
 mod nvrtc;
 mod solver;
 
 pub(crate) use blas::Blas;
 pub(crate) use driver::Driver;
+pub(crate) use nvml::Nvml;
 pub(crate) use nvrtc::Nvrtc;
 pub(crate) use solver::Solver;
 
@@ -90,6 +92,7 @@ pub(crate) const ABSENT: c_int = -1;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Vendor {
     Driver,
+    Nvml,
     Nvrtc,
     Blas,
     Solver,
