@@ -91,7 +91,7 @@ pub fn lstsq<T: Scalar>(a: &Mat<T>, x: &Mat<T>, b: &Mat<T>) -> Result<f64> {
         Err(Error::NotPositiveDefinite { .. }) => return Ok(worst(bounds)),
         factor => factor?,
     };
-    let lengths = column_norms(&factor.l().lower().solve(&gradient)?)?;
+    let lengths = column_norms(&factor.l()?.lower().solve(&gradient)?)?;
     let estimates =
         lengths.iter().zip(&misfit.columns).map(|(&len, [_, x, b])| ratio(len, misfit.a * x + b));
     Ok(worst(bounds.iter().zip(estimates).map(|(bound, estimate)| bound.min(estimate))))

@@ -131,7 +131,7 @@ pub(crate) fn each<R, T: Element, D: Device, K: Kind>(
 /// let a = Batch::from_fn(3, 1, 1, |k, _, _| [4.0_f64, -1.0, 9.0][k]);
 /// let factors = a.cholesky_each()?;
 /// assert!(matches!(factors.status(1), Err(Error::NotPositiveDefinite { index: 0, .. })));
-/// assert_eq!(factors.value().l()[(2, 0, 0)], 3.0);
+/// assert_eq!(factors.value().l()?[(2, 0, 0)], 3.0);
 /// # Ok::<(), Error>(())
 /// ```
 pub struct Each<R, D = crate::Cpu> {

@@ -1,6 +1,6 @@
 //! Matrix products under BLAS's names, with no expression in between.
 
-use orthant_core::{Error, Result, Scalar, Typed, Uplo, c64, fail};
+use orthant_core::{Error, Result, Scalar, c64, fail};
 
 use crate::expr::Product;
 use crate::fusion::describe;
@@ -43,21 +43,6 @@ fn gemm(
     blas::gemm(alpha, a, b, beta, c)
 }
 
-fn herk(
-    op: &'static str,
-    uplo: Uplo,
-    alpha: f64,
-    a: Raw<'_>,
-    beta: f64,
-    c: Dest<'_>,
-) -> Result<()> {
-    c.cx.admit(op, a.cx)?;
-    if c.dims() != [a.items, a.rows, a.rows] {
-        return Err(misfit(op, &[("`a`", a), ("the result", c.read())]));
-    }
-    blas::herk(alpha, a, beta, c, uplo)
-}
-
 /// As in BLAS, a zero `alpha` or `beta` means that its operands are not read. Each method gives
 /// [`Error::Shape`] or [`Error::DeviceMismatch`] if the operands do not fit, and writes nothing then.
 impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
@@ -95,15 +80,6 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
         let c = self.dest();
         let (a, b) = (beside(a, c.read()), beside(b, c.read()));
         operation("gemm", |op| gemm(op, alpha.widen(), a, b, beta.widen(), c))
-    }
-
-    /// One triangle of `self = alpha·a·aᴴ + beta·self`. The other is neither read nor written, and
-    /// the diagonal becomes real.
-    #[track_caller]
-    pub fn herk(&mut self, uplo: Uplo, alpha: T::Real, a: &Self, beta: T::Real) -> Result<()> {
-        operation("herk", |op| {
-            herk(op, uplo, alpha.widen().re, a.raw(), beta.widen().re, self.dest())
-        })
     }
 }
 

@@ -1,4 +1,4 @@
-//! Orthonormal bases of the null space and the range.
+//! Orthonormal bases of the null space and the column space.
 
 use orthant_core::{Result, Scalar};
 
@@ -33,7 +33,7 @@ fn null_space(faults: &mut Faults, a: Raw<'_>, cutoff: Option<f64>) -> Result<Te
     basis(svd.vh.read().row_range(rank..a.cols).adjoint())
 }
 
-fn range(faults: &mut Faults, a: Raw<'_>, cutoff: Option<f64>) -> Result<Tensor> {
+fn column_space(faults: &mut Faults, a: Raw<'_>, cutoff: Option<f64>) -> Result<Tensor> {
     let (svd, rank) = split(faults, a, cutoff, Vectors::Thin)?;
     basis(svd.u.read().col_range(0..rank))
 }
@@ -63,16 +63,18 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
             .map(Array::wrap)
     }
 
-    /// Orthonormal columns that span those of `A`: m×rank.
+    /// Orthonormal columns that span those of `A`, which is its range: m×rank.
     #[track_caller]
-    #[doc(alias("orth", "column_space"))]
-    pub fn range(&self) -> Result<Matrix<T, D>> {
-        strict::<Two, _>("range", |faults| range(faults, self.raw(), None)).map(Array::wrap)
+    #[doc(alias("orth", "range"))]
+    pub fn column_space(&self) -> Result<Matrix<T, D>> {
+        strict::<Two, _>("column_space", |faults| column_space(faults, self.raw(), None))
+            .map(Array::wrap)
     }
 
-    /// As [`range`](Self::range), with a cutoff of your own.
+    /// As [`column_space`](Self::column_space), with a cutoff of your own.
     #[track_caller]
-    pub fn range_with_cutoff(&self, cutoff: f64) -> Result<Matrix<T, D>> {
-        strict::<Two, _>("range", |faults| range(faults, self.raw(), Some(cutoff))).map(Array::wrap)
+    pub fn column_space_with_cutoff(&self, cutoff: f64) -> Result<Matrix<T, D>> {
+        strict::<Two, _>("column_space", |faults| column_space(faults, self.raw(), Some(cutoff)))
+            .map(Array::wrap)
     }
 }

@@ -98,7 +98,7 @@ pub trait StructureMut<T: Scalar, D: Device, K: Matrices>: Structure<T, D, K> + 
 pub trait RankUpdate<T: Scalar, D: Device, K: Matrices>: StructureMut<T, D, K> {
     /// `self = alpha·a·a' + beta·self`. For a Hermitian matrix both factors must be real.
     #[track_caller]
-    #[doc(alias("syr", "her", "spr", "hpr", "syrk"))]
+    #[doc(alias("syr", "her", "spr", "hpr", "syrk", "herk"))]
     fn rank_update<J: Kind>(&mut self, alpha: T, a: &Ref<T, D, J>, beta: T) -> Result<()> {
         let c = self.target();
         let a = beside::<J>(a.raw(), c);

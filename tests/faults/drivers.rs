@@ -53,7 +53,7 @@ pub const DRIVERS: &[(&str, Driver)] = &[
     }),
     ("herk", |d| {
         let mut c = plain(d, 4, 4)?;
-        c.herk(Uplo::Upper, 2.0, &plain(d, 4, 3)?, 1.0)?;
+        c.hermitian_mut(Uplo::Upper).rank_update(2.0, &plain(d, 4, 3)?, 1.0)?;
         c.to_cpu()
     }),
     ("expression", |d| (plain(d, 4, 3)?.t() * plain(d, 4, 3)?.exp() + 1.0).eval()?.to_cpu()),
@@ -63,7 +63,7 @@ pub const DRIVERS: &[(&str, Driver)] = &[
     ("scaled lu", |d| huge(d, 4, 4)?.lu()?.inv()?.to_cpu()),
     ("lu's parts", |d| plain(d, 3, 4)?.lu()?.into_parts()?.2.to_cpu()),
     ("cholesky", |d| plain(d, 4, 4)?.into_cholesky()?.inv()?.to_cpu()),
-    ("scaled cholesky", |d| huge(d, 4, 4)?.cholesky()?.l().to_cpu()),
+    ("scaled cholesky", |d| huge(d, 4, 4)?.cholesky()?.l()?.to_cpu()),
     ("qr", |d| plain(d, 5, 3)?.into_qr()?.q_full()?.to_cpu()),
     ("scaled qr", |d| huge(d, 5, 3)?.qr()?.solve(&plain(d, 5, 2)?)?.to_cpu()),
     ("eigh", |d| huge(d, 4, 4)?.eigh()?.vectors().to_cpu()),

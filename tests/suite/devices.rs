@@ -166,7 +166,7 @@ fn host_and_gpu_operands_do_not_mix(gpu: &AnyDevice) -> Result<()> {
         a.lu()?.refactor(&b),
         a.lower().solve_in_place(&mut b),
         b.gemm(1.0, &a, &a, 0.0),
-        b.herk(Uplo::Lower, 2.0, &a, 0.0),
+        b.hermitian_mut(Uplo::Lower).rank_update(2.0, &a, 0.0),
         b.assign(&a * 2.0),
     ];
     results.into_iter().for_each(|result| assert_fails(result, "DeviceMismatch", "cuda:0"));

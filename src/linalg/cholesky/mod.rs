@@ -7,7 +7,7 @@ use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
 use orthant_core::call::{Potrf, Unary};
-use orthant_core::{Dtype, Region, Result, Scalar, Uplo, c64, fail};
+use orthant_core::{Dtype, Region, Result, Scalar, Uplo, fail};
 pub use pivoted::PivotedCholesky;
 
 use super::faults::{Each, each};
@@ -111,7 +111,7 @@ impl Solver for Factors {
 /// ```
 /// # use orthant::prelude::*;
 /// let cholesky = matrix![[4.0, 2.0], [2.0, 5.0]].cholesky()?;
-/// assert_eq!(*cholesky.l(), matrix![[2.0, 0.0], [1.0, 2.0]]);
+/// assert_eq!(*cholesky.l()?, matrix![[2.0, 0.0], [1.0, 2.0]]);
 /// assert_eq!(cholesky.det()?, 16.0);
 /// # Ok::<(), Error>(())
 /// ```
@@ -174,22 +174,20 @@ impl<T: Scalar, D: Device, K: Matrices> Cholesky<T, D, K> {
     ///
     /// # Errors
     /// [`Error::Shape`](crate::Error::Shape), which keeps the old factor, and those of
-    /// [`Ref::cholesky`], which fill it with NaN.
+    /// [`Ref::cholesky`], which lose it.
     #[track_caller]
     pub fn refactor(&mut self, a: &Ref<T, D, K>) -> Result<()> {
         self.factors.state.restart("cholesky", a.raw())?;
-        strict::<K, _>("cholesky", |faults| self.factors.factor(faults, Some(a.raw()))).inspect_err(
-            |_| {
-                self.factors.state.forget();
-                // A device that cannot even fill has already given the error that matters.
-                let _ = maps::fill(self.factors.l.write(), c64::new(f64::NAN, f64::NAN));
-            },
-        )
+        strict::<K, _>("cholesky", |faults| self.factors.factor(faults, Some(a.raw())))
+            .inspect_err(|_| self.factors.state.forget())
     }
 
     /// `L`: lower triangular, with a real, positive diagonal and zeros above it.
-    pub fn l(&self) -> &Ref<T, D, K> {
-        Ref::wrap(self.factors.l.raw())
+    ///
+    /// # Errors
+    /// [`Error::NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor).
+    pub fn l(&self) -> Result<&Ref<T, D, K>> {
+        self.factors.state.factored("l").map(|_| Ref::wrap(self.factors.l.raw()))
     }
 
     /// [`l`](Self::l), with no copy.

@@ -66,7 +66,7 @@ impl<T: Scalar, D: Device, K: Matrices> Cholesky<T, D, K> {
     /// let mut cholesky = matrix![[9.0, 0.0], [0.0, 1.0]].cholesky()?;
     /// cholesky.update(&vector![4.0, 0.0])?;
     /// assert!(cholesky.downdate(&vector![0.0, 2.0]).is_err());
-    /// assert_eq!(*cholesky.l(), matrix![[5.0, 0.0], [0.0, 1.0]]);
+    /// assert_eq!(*cholesky.l()?, matrix![[5.0, 0.0], [0.0, 1.0]]);
     /// # Ok::<(), Error>(())
     /// ```
     #[track_caller]

@@ -174,6 +174,11 @@ fn stable_factors(
     Ok(Box::new(qr::Factors::in_place(faults, copy()?)?))
 }
 
+/// What `inv` gives for an array of kind `K`, as a step of another operation.
+pub(super) fn inverse<K: Matrices>(faults: &mut Faults, a: Raw<'_>) -> Result<Tensor> {
+    if K::RANK == 3 { light::solve(faults, a, None) } else { careful::solve(faults, a, None) }
+}
+
 fn determinant_of(faults: &mut Faults, a: Raw<'_>) -> Result<Determinant> {
     require_square(faults.op, a)?;
     let ordinary = Intake::check(faults, "a", a)?.ordinary;

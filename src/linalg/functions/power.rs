@@ -5,7 +5,7 @@ use orthant_core::{Result, Scalar};
 use crate::gate::{Raw, Tensor};
 use crate::kind::{Matrices, Three, Two};
 use crate::linalg::intake::{Intake, require_square};
-use crate::linalg::{Faults, strict};
+use crate::linalg::{Faults, drivers, strict};
 use crate::{Array, Batch, Device, Matrix, Ref};
 
 fn power(faults: &mut Faults, a: Raw<'_>, exponent: u64) -> Result<Tensor> {
@@ -30,8 +30,11 @@ fn of<T: Scalar, D: Device, K: Matrices>(
     a: &Ref<T, D, K>,
     exponent: i64,
 ) -> Result<Array<T, D, K>> {
-    strict::<K, _>("matrix_power", |faults| power(faults, a.raw(), exponent.unsigned_abs()))
-        .map(Array::wrap)
+    strict::<K, _>("matrix_power", |faults| {
+        let inverse = (exponent < 0).then(|| drivers::inverse::<K>(faults, a.raw())).transpose()?;
+        power(faults, inverse.as_ref().map_or(a.raw(), Tensor::read), exponent.unsigned_abs())
+    })
+    .map(Array::wrap)
 }
 
 impl<T: Scalar, D: Device> Ref<T, D, Two> {
@@ -49,7 +52,7 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
     #[track_caller]
     #[doc(alias("powm", "mpower"))]
     pub fn matrix_power(&self, exponent: i64) -> Result<Matrix<T, D>> {
-        if exponent < 0 { of(&self.inv()?, exponent) } else { of(self, exponent) }
+        of(self, exponent)
     }
 }
 
@@ -60,6 +63,6 @@ impl<T: Scalar, D: Device> Ref<T, D, Three> {
     /// [`Error::BatchItem`](crate::Error::BatchItem) with the first item that fails.
     #[track_caller]
     pub fn matrix_power(&self, exponent: i64) -> Result<Batch<T, D>> {
-        if exponent < 0 { of(&self.inv()?, exponent) } else { of(self, exponent) }
+        of(self, exponent)
     }
 }

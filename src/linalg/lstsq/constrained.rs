@@ -155,7 +155,7 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
     /// # use orthant::prelude::*;
     /// // Two readings of one number, with standard deviations of 1 and 2.
     /// let factor = matrix![[1.0_f64, 0.0], [0.0, 4.0]].cholesky()?;
-    /// let fit = matrix![[1.0], [1.0]].lstsq_generalized(&vector![0.0, 5.0], factor.l())?;
+    /// let fit = matrix![[1.0], [1.0]].lstsq_generalized(&vector![0.0, 5.0], factor.l()?)?;
     /// assert!((fit.solution() - vector![1.0]).norm()? < 1e-14);
     /// # Ok::<(), Error>(())
     /// ```

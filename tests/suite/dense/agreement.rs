@@ -23,7 +23,7 @@ fn results<T: Scalar, D: Device>(device: &D, h: &Mat, a: &Mat) -> Result<Vec<(&'
         ("U", get(&*lu.u()?)?),
         ("Q", get(&*qr.q()?)?),
         ("R", get(&*qr.r()?)?),
-        ("cholesky", get(h.cholesky()?.l())?),
+        ("cholesky", get(h.cholesky()?.l()?)?),
         ("values", get(eigh.values())?),
         ("vectors", get(eigh.vectors())?),
         ("u", get(svd.u())?),

@@ -39,7 +39,7 @@ fn the_factor_rebuilds_the_matrix_and_solves<T: Scalar, D: Device>(device: &D) -
     for (k, n) in ORDERS.into_iter().chain([200]).enumerate() {
         let (a, judge) = (random::<T>(1).positive_definite(n), Judge::new::<T>(n, &n));
         let cholesky = Placed::<T, D>::new(device, &a, Layout::nth(k))?.view().cholesky()?;
-        rebuilds(&judge, &a, &get(cholesky.l())?);
+        rebuilds(&judge, &a, &get(cholesky.l()?)?);
         check_solves(&judge, device, &cholesky, &a, 0)?;
         let owned = put::<T, D>(device, &a)?;
         let address = owned.as_ptr();
@@ -55,7 +55,7 @@ fn one_triangle_is_enough<T: Scalar, D: Device>(device: &D) -> Result<()> {
         let (n, uplo) = ([1, 6, 67][k % 3], [Uplo::Lower, Uplo::Upper][k % 2]);
         let a = random::<T>(2).positive_definite(n);
         let stored = Placed::<T, D>::new(device, &half_of::<T>(&a, uplo), Layout::nth(k))?;
-        let l = get(stored.view().hermitian(uplo).cholesky()?.l())?;
+        let l = get(stored.view().hermitian(uplo).cholesky()?.l()?)?;
         rebuilds(&Judge::new::<T>(n, &(n, uplo, Layout::nth(k))), &a, &l);
     }
     Ok(())
@@ -66,7 +66,7 @@ fn any_scale_is_factored<T: Scalar, D: Device>(device: &D) -> Result<()> {
         let (a, shift) = (whole(&random::<T>(3).positive_definite(n)), shift / 2 * 2);
         let judge = Judge::new::<T>(n, &(n, shift));
         let cholesky = put::<T, D>(device, &shifted(&a, shift))?.cholesky()?;
-        rebuilds(&judge, &a, &shifted(&get(cholesky.l())?, -shift / 2));
+        rebuilds(&judge, &a, &shifted(&get(cholesky.l()?)?, -shift / 2));
         check_solves(&judge.times(loss), device, &cholesky, &a, shift)?;
     }
     Ok(())
@@ -79,7 +79,7 @@ fn rows_and_columns_of_any_size_keep_their_accuracy<T: Scalar, D: Device>(
     let a = whole(&random.positive_definite(50));
     let d: Vec<i32> = (0..50).map(|_| (random.real() * reach) as i32).collect();
     let cholesky = put::<T, D>(device, &a.map(|i, j, x| ldexp(x, d[i] + d[j])))?.cholesky()?;
-    let l = get(cholesky.l())?.map(|i, _, x| ldexp(x, -d[i]));
+    let l = get(cholesky.l()?)?.map(|i, _, x| ldexp(x, -d[i]));
     rebuilds(&Judge::new::<T>(50, &"graded"), &a, &l);
     Ok(())
 }
@@ -104,11 +104,11 @@ fn refactor_reuses_its_memory_and_recovers<T: Scalar, D: Device>(device: &D) -> 
     let mut cholesky = device.identity::<T>(20)?.cholesky()?;
     assert_fails(cholesky.refactor(&bad), "NotPositiveDefinite", "index 0");
     assert_fails(cholesky.solve(&good), "NotFactored", "call it again");
-    assert!(get(cholesky.l())?.entries.iter().all(|x| x.is_nan()));
+    assert_fails(cholesky.l(), "NotFactored", "l: ");
     cholesky.refactor(&good)?;
     let allocations = device.allocations();
     cholesky.refactor(&good)?;
     assert_eq!(device.allocations(), allocations);
-    rebuilds(&Judge::new::<T>(20, &"refactor"), &a, &get(cholesky.l())?);
+    rebuilds(&Judge::new::<T>(20, &"refactor"), &a, &get(cholesky.l()?)?);
     Ok(())
 }

@@ -123,7 +123,8 @@ fn a_zero_factor_means_that_the_operand_is_not_read<T: Scalar, D: Device>(
         assert_eq!(fresh()?.update(&|c| c.gemm(zero, &bad, &bad, zero))?, Mat::zeros(n, n));
         let column = fresh()?.update(&|c| c.col_mut(0).gemv(one, &good, &good.col(0), zero))?;
         assert_eq!(column.block(0..n, 0..1), (&a * &a).block(0..n, 0..1));
-        let gram = fresh()?.update(&|c| c.herk(Uplo::Lower, one.re(), &good, zero.re()))?;
+        let gram =
+            fresh()?.update(&|c| c.hermitian_mut(Uplo::Lower).rank_update(one, &good, zero))?;
         assert!(identical(&gram, &triangle(&(&a * &a.adjoint()), Uplo::Lower, NAN)));
         let mut c = Placed::new(device, &a, layout)?;
         assert_eq!(c.update(&|c| c.gemm(zero, &bad, &bad, one + one))?, a.scaled(2.0));
@@ -144,11 +145,11 @@ fn herk_touches_one_triangle<T: Scalar, D: Device>(device: &D) -> Result<()> {
         let (uplo, judge) = ([Uplo::Lower, Uplo::Upper][i % 2], Judge::new::<T>(1, &(i, n, k)));
         let (a, c) = (random.matrix(n, k), random.hermitian(n));
         let placed = Placed::<T, D>::new(device, &a, Layout::nth(i))?;
-        let [alpha, beta] = [-0.75, 0.5].map(T::Real::from_f64);
+        let [alpha, beta] = [-0.75, 0.5].map(T::from_f64);
         // As in BLAS, the imaginary part of the diagonal is not read.
         let stored = c.map(|i, j, x| if i == j && T::IS_COMPLEX { x + C::I } else { x });
         let got = Placed::new(device, &triangle(&stored, uplo, NAN), Layout::WRITABLE[i % 5])?
-            .update(&|c| c.herk(uplo, alpha, &placed.view(), beta))?;
+            .update(&|c| c.hermitian_mut(uplo).rank_update(alpha, &placed.view(), beta))?;
         let (want, scale) = product((-0.75).into(), &a, &a.adjoint(), 0.5.into(), &c);
         judge.small("herk", triangle(&(&got - &want), uplo, C::ZERO).norm_1(), scale);
         judge.holds("the rest is kept", identical(&got, &triangle(&got, uplo, NAN)));

@@ -145,7 +145,11 @@ fn shapes_that_do_not_fit_are_named_and_nothing_is_written(device: &AnyDevice) -
     assert_fails(a.col(0).dot(c.col(0)), "Shape", "4");
     assert_fails(c.gemm(1.0, &a, &wide, 0.0), "Shape", "`a` is 3×3, `b` is 3×4, the result is 4×4");
     assert_fails(c.col_mut(0).gemv(1.0, &a, &a.col(0), 0.0), "Shape", "gemv: ");
-    assert_fails(c.herk(Uplo::Lower, 1.0, &wide, 0.0), "Shape", "herk: ");
+    assert_fails(
+        c.hermitian_mut(Uplo::Lower).rank_update(1.0, &wide, 0.0),
+        "Shape",
+        "rank_update: ",
+    );
     assert_eq!(get(&c)?, Mat::identity(4));
     Ok(())
 }

@@ -114,7 +114,7 @@ fn powers_are_repeated_products<T: Scalar>(device: &AnyDevice) -> Result<()> {
     assert_eq!(get(&*put::<T, _>(device, &swap)?.matrix_power(i64::MAX)?)?, swap);
     assert_eq!(get(&*put::<T, _>(device, &swap)?.matrix_power(i64::MIN)?)?, Mat::identity(2));
     assert_eq!(get(&*nilpotent.matrix_power(4)?)?, Mat::zeros(4, 4));
-    assert_fails(nilpotent.matrix_power(-2), "Singular", "singular");
+    assert_fails(nilpotent.matrix_power(-2), "Singular", "matrix_power: ");
     assert_fails(
         put::<T, _>(device, &jordan(2, 2.0))?.matrix_power(2000),
         "Overflow",

@@ -146,10 +146,10 @@ fn an_update_and_its_downdate_give_the_factors_of_their_sums<T: Scalar, D: Devic
             (put::<T, D>(device, &a)?.cholesky()?, Judge::new::<T>(n, &(n, count)));
         let placed = Placed::<T, D>::new(device, &b, Layout::nth(k))?;
         factors.update(&placed.view())?;
-        rebuilds(&judge, &get(factors.l())?, &(&a + &gram(&b)));
+        rebuilds(&judge, &get(factors.l()?)?, &(&a + &gram(&b)));
         factors.downdate(&placed.view())?;
         factors.update(&device.zero_vector(n)?)?;
-        rebuilds(&judge, &get(factors.l())?, &a);
+        rebuilds(&judge, &get(factors.l()?)?, &a);
     }
     Ok(())
 }
@@ -160,7 +160,7 @@ fn a_failed_downdate_keeps_the_factor<T: Scalar, D: Device>(device: &D) -> Resul
         // The first column fails later than the second, whose index is the one that counts.
         let mut b = random::<T>(9).matrix(n, 2).scaled(0.1);
         (b[(n - 1, 0)], b[(index, 1)]) = (50.0.into(), 50.0.into());
-        let before = get(factors.l())?;
+        let before = get(factors.l()?)?;
         assert_fails(
             factors.downdate(&*put(device, &b)?),
             "NotPositiveDefinite",
@@ -169,7 +169,7 @@ fn a_failed_downdate_keeps_the_factor<T: Scalar, D: Device>(device: &D) -> Resul
         b[(index, 1)] = NAN;
         assert_fails(factors.update(&*put(device, &b)?), "NonFinite", &format!("at ({index}, 1)"));
         assert_fails(factors.update(&device.zero_vector(n + 1)?), "Shape", "update: `b` has");
-        assert_eq!(get(factors.l())?, before);
+        assert_eq!(get(factors.l()?)?, before);
     }
     let mut one = device.identity::<T>(1)?.cholesky()?;
     assert_fails(one.downdate(&device.identity(1)?), "NotPositiveDefinite", "index 0");
@@ -181,13 +181,13 @@ fn an_update_works_at_any_scale(device: &AnyDevice) -> Result<()> {
         let mut factors = matrix![[9.0 * scale * scale]].to(device)?.cholesky()?;
         factors.update(&*vector![4.0 * scale].to(device)?)?;
         factors.downdate(&*vector![3.0 * scale].to(device)?)?;
-        Judge::new::<f64>(1, &scale).number("the factor", factors.l().get(0, 0)?, 4.0 * scale);
+        Judge::new::<f64>(1, &scale).number("the factor", factors.l()?.get(0, 0)?, 4.0 * scale);
     }
     let (mut factors, huge) =
         (matrix![[1.0]].to(device)?.cholesky()?, vector![1.5e308].to(device)?);
     factors.update(&huge)?;
     assert_fails(factors.update(&huge), "Overflow", "update");
-    assert_eq!(factors.l().get(0, 0)?, 1.5e308);
+    assert_eq!(factors.l()?.get(0, 0)?, 1.5e308);
     Ok(())
 }
 
@@ -203,7 +203,7 @@ fn each_item_of_a_batch_is_updated<T: Scalar, D: Device>(device: &D) -> Result<(
     failing[3][(7, 0)] = 50.0.into();
     assert_fails(factors.downdate(&*batch_of(device, &failing)?), "BatchItem", "item 3");
     for (k, a) in items.iter().enumerate() {
-        rebuilds(&judge, &get(&factors.l().item(k))?, &(&(a + &gram(&shared)) - &gram(&own[k])));
+        rebuilds(&judge, &get(&factors.l()?.item(k))?, &(&(a + &gram(&shared)) - &gram(&own[k])));
     }
     Ok(())
 }

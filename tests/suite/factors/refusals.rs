@@ -32,7 +32,7 @@ fn outcomes<T: Scalar, D: Device>(
         ("polar", a.polar().map(drop)),
         ("polar_left", a.polar_left().map(drop)),
         ("null_space", a.null_space().map(drop)),
-        ("range", a.range().map(drop)),
+        ("column_space", a.column_space().map(drop)),
         ("svd_randomized", a.svd_randomized(1, 0).map(drop)),
         ("lstsq_weighted", a.lstsq_weighted(&b, &weights).map(drop)),
         ("lstsq_ridge", a.lstsq_ridge(&b, T::Real::from_f64(1.0)).map(drop)),

@@ -79,7 +79,7 @@ fn null_space_and_range_have_the_right_dimensions<T: Scalar, D: Device>(device: 
     for (k, (a, rank, shift)) in cases::<T>().into_iter().enumerate() {
         let judge = Judge::new::<T>(a.rows.max(a.cols), &k);
         let placed = put::<T, D>(device, &shifted(&a, shift))?;
-        let (null, range) = (get(&*placed.null_space()?)?, get(&*placed.range()?)?);
+        let (null, range) = (get(&*placed.null_space()?)?, get(&*placed.column_space()?)?);
         assert_eq!(
             [null.rows, null.cols, range.rows, range.cols],
             [a.cols, a.cols - rank, a.rows, rank]
@@ -97,7 +97,7 @@ fn null_space_and_range_have_the_right_dimensions<T: Scalar, D: Device>(device: 
 fn a_cutoff_decides_what_counts_as_null(device: &AnyDevice) -> Result<()> {
     let a = matrix![[1e-4, 0.0], [0.0, 1.0]].to(device)?;
     assert_eq!(a.null_space_with_cutoff(1e-3)?.to_cpu()?, matrix![[1.0], [0.0]]);
-    assert_eq!(a.range_with_cutoff(1e-3)?.to_cpu()?, matrix![[0.0], [1.0]]);
+    assert_eq!(a.column_space_with_cutoff(1e-3)?.to_cpu()?, matrix![[0.0], [1.0]]);
     assert_eq!(a.null_space()?.shape(), (2, 0));
     Ok(())
 }

@@ -68,8 +68,8 @@ pub const BLAS: &[Case] = &[
         s.a.matmul(&s.x)?,
         s.changed(|c| c.gemm(2.0, &s.a, &s.b, 1.0))?
     ),
-    case!(batch "herk, rank_update", s =>
-        s.changed(|c| c.herk(Lower, 2.0, &s.tall, 1.0))?,
+    case!(batch "rank_update", s =>
+        s.changed(|c| c.hermitian_mut(Lower).rank_update(2.0, &s.tall, 1.0))?,
         s.changed(|c| c.hermitian_mut(Lower).rank_update(2.0, &s.x, 1.0))?
     ),
     case!(batch "rank_2_update", s =>
@@ -119,7 +119,7 @@ pub const STRUCTURES: &[Case] = &[
         HermitianBanded::from_dense(&s.a.hermitian(Lower), 4)?.cholesky()?.solve(&s.x)?
     ),
     case!(single "HermitianPacked::cholesky", s =>
-        HermitianPacked::from_dense(&s.a.hermitian(Lower))?.cholesky()?.l()
+        HermitianPacked::from_dense(&s.a.hermitian(Lower))?.cholesky()?.l()?
     ),
 ];
 
@@ -160,7 +160,10 @@ pub const SPECTRA: &[Case] = &[
     case!(single "svd_randomized", s => s.b.svd_randomized(2, 7)?.s()),
     case!(batch "rank", s => s.tall.rank()?),
     case!(batch "pinv", s => s.tall.pinv()?),
-    case!(single "null_space, range", s => s.b.slice(1.., ..).null_space()?, s.tall.range()?),
+    case!(single "null_space, column_space", s =>
+        s.b.slice(1.., ..).null_space()?,
+        s.tall.column_space()?
+    ),
     case!(batch "polar, polar_left", s => s.tall.polar()?.u(), s.tall.polar_left()?.p()),
     case!(batch "eigh, eigvalsh", s => s.a.eigh()?.vectors(), s.a.eigvalsh()?),
     case!(single "eigh_range, eigvalsh_range", s =>

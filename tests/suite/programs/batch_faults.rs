@@ -87,7 +87,7 @@ fn bad_items_are_named_and_spare_the_rest<T: Scalar, D: Device>(device: &D) -> R
         assert_spared(fit.solution(), &clean.solve(&b)?, bad)?;
 
         let cholesky = statuses(a.cholesky().err(), a.cholesky_each()?, &all)?;
-        assert_spared(cholesky.l(), clean.cholesky()?.l(), &all)?;
+        assert_spared(cholesky.l()?, clean.cholesky()?.l()?, &all)?;
         let x = statuses(cholesky.solve(&b).err(), cholesky.solve_each(&b)?, &all)?;
         assert_spared(&x, &clean.solve(&b)?, &all)?;
         let eigh = statuses(a.eigh().err(), a.eigh_each()?, &all[1..])?;
@@ -137,7 +137,7 @@ fn batches_must_fit_each_other(device: &AnyDevice) -> Result<()> {
     }
     let none = a.items(..0);
     assert_eq!((none.inv()?.shape(), none.det()?.len()), ((0, 2, 2), 0));
-    assert_eq!((none.svd()?.u().shape(), none.cholesky()?.l().shape()), ((0, 2, 2), (0, 2, 2)));
+    assert_eq!((none.svd()?.u().shape(), none.cholesky()?.l()?.shape()), ((0, 2, 2), (0, 2, 2)));
     assert_eq!(a.slice(..0, ..0).det()?.to_cpu()?, vector![1.0; 3]);
     Ok(())
 }

@@ -100,7 +100,7 @@ fn factors_rebuild_each_item<T: Scalar, D: Device>(device: &D) -> Result<()> {
         let h0 = draw(items, || random.positive_definite(n));
         let h = put_items::<T, D>(device, &h0)?;
         let cholesky = h.cholesky()?;
-        let l = get_items(cholesky.l())?;
+        let l = get_items(cholesky.l()?)?;
         assert_items::<T>("L·Lᴴ", &products(&l, &adjoints(&l)), n, &|k| h0[k].clone());
         assert_items::<T>("solve", &get_items(&cholesky.solve(&h)?)?, n, &|_| Mat::identity(n));
 
