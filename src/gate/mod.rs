@@ -47,6 +47,15 @@ impl Context {
         self.dispatch(&call.into())
     }
 
+    /// Runs an [optional](Call::is_optional) call if the engine has a routine, and says whether it has.
+    pub(crate) fn run_if_supported<'a>(&self, call: impl Into<Call<'a>>) -> Result<bool> {
+        let call = call.into();
+        if !self.engine().supports(&call) {
+            return Ok(false);
+        }
+        self.dispatch(&call).map(|()| true)
+    }
+
     fn dispatch(&self, call: &Call<'_>) -> Result<()> {
         call.validate()?;
         self.execute(call)

@@ -2,12 +2,12 @@
 
 use std::f64::consts::SQRT_2;
 
-use orthant_core::call::{Distribution, Reduce};
+use orthant_core::call::{Distribution, Reduce, Task};
 use orthant_core::{Dtype, Result, Scalar, call, fail};
 
 use super::faults::{Each, each};
 use super::intake::{Intake, Reading};
-use super::{Faults, phase, strict};
+use super::{Faults, fused, phase, strict};
 use crate::fusion::Tree;
 use crate::gate::{Dest, Raw, Tensor};
 use crate::kind::{Matrices, Three, Two};
@@ -115,10 +115,15 @@ pub(crate) fn decompose(
     reading: Reading,
     vectors: bool,
 ) -> Result<(Tensor, Tensor)> {
-    let (values, mut matrix) = with_any_phase(faults, from, reading, vectors)?;
-    if vectors && !matrix.is_empty() {
-        phase::fix_columns(matrix.write())?;
-        faults.poison(matrix.write())?;
+    let (mut values, mut matrix) = outputs(from, vectors)?;
+    let ((a, mode), v) = (reading.of(from), matrix.write());
+    let task = Task::Eigh { mode, values: *values.write(), vectors: vectors.then_some(*v) };
+    if a.rows != a.cols || fused::attempt(faults, a, task)?.is_none() {
+        compose(faults, from, reading, vectors, v, values.write())?;
+        if vectors && !v.is_empty() {
+            phase::fix_columns(v)?;
+            faults.poison(v)?;
+        }
     }
     Ok((values, matrix))
 }
@@ -130,11 +135,28 @@ pub(super) fn with_any_phase(
     reading: Reading,
     vectors: bool,
 ) -> Result<(Tensor, Tensor)> {
+    let (mut values, mut matrix) = outputs(from, vectors)?;
+    compose(faults, from, reading, vectors, matrix.write(), values.write())?;
+    Ok((values, matrix))
+}
+
+/// Memory for the values, and for the vectors or else a copy to work on.
+fn outputs(from: Raw<'_>, vectors: bool) -> Result<(Tensor, Tensor)> {
     let (cx, [items, n, _]) = (from.cx, from.dims());
-    let mut matrix =
+    let matrix =
         if vectors { Tensor::unfilled } else { Tensor::temp }(cx, from.dtype, from.dims())?;
-    let mut eigenvalues = Tensor::unfilled(cx, from.dtype.real(), [items, n, 1])?;
-    let (a, values) = (matrix.write(), eigenvalues.write());
+    Ok((Tensor::unfilled(cx, from.dtype.real(), [items, n, 1])?, matrix))
+}
+
+/// Copies `from` to `a`, and decomposes it there.
+fn compose(
+    faults: &mut Faults,
+    from: Raw<'_>,
+    reading: Reading,
+    vectors: bool,
+    a: Dest<'_>,
+    values: Dest<'_>,
+) -> Result<()> {
     let intake = Intake::new(faults, "a", from, reading, Some(a))?;
     if !a.is_empty() {
         let exponents = normalize(&intake, a)?;
@@ -150,7 +172,7 @@ pub(super) fn with_any_phase(
         restore(faults, values, exponents.as_ref())?;
         faults.poison(values)?;
     }
-    Ok((eigenvalues, matrix))
+    Ok(())
 }
 
 /// `A = V·diag(λ)·Vᴴ` for a Hermitian `A`.

@@ -20,9 +20,22 @@ pub(crate) enum Reading {
     Triangle(Uplo),
 }
 
+impl Reading {
+    /// The view that an engine reads, and how.
+    pub(crate) fn of(self, a: Raw<'_>) -> (Raw<'_>, ScanMode) {
+        match self {
+            Self::General => (a, ScanMode::General),
+            Self::Adjoint => (a.adjoint(), ScanMode::General),
+            Self::Hermitian => (a, ScanMode::Hermitian),
+            Self::Triangle(Uplo::Lower) => (a, ScanMode::Lower),
+            Self::Triangle(Uplo::Upper) => (a.adjoint(), ScanMode::Lower),
+        }
+    }
+}
+
 /// What the scan of a batch found.
 pub(crate) struct Intake {
-    /// For each item, the report of a [`Scan`].
+    /// For each item, the report of a [`Scan`], or only its first row.
     report: Tensor,
     /// Whether all entries that are not zero lie so near to one that products of a few stay in range.
     pub(crate) ordinary: bool,
@@ -52,13 +65,7 @@ impl Intake {
         reading: Reading,
         copy: Option<Dest<'_>>,
     ) -> Result<Self> {
-        let (from, mode) = match reading {
-            Reading::General => (a, ScanMode::General),
-            Reading::Adjoint => (a.adjoint(), ScanMode::General),
-            Reading::Hermitian => (a, ScanMode::Hermitian),
-            Reading::Triangle(Uplo::Lower) => (a, ScanMode::Lower),
-            Reading::Triangle(Uplo::Upper) => (a.adjoint(), ScanMode::Lower),
-        };
+        let (from, mode) = reading.of(a);
         if mode != ScanMode::General {
             require_square(faults.op, a)?;
         }
@@ -93,6 +100,11 @@ impl Intake {
         let limit = ordinary_limit(dtype);
         let ordinary = largest <= limit && smallest >= 1.0 / limit;
         Self { report, ordinary, range: [largest, smallest] }
+    }
+
+    /// For a batch that a fused call has checked, of which only each item's `largest` size is known.
+    pub(crate) fn of_largest(largest: Tensor) -> Self {
+        Self { report: largest, ordinary: false, range: [f64::INFINITY, 0.0] }
     }
 
     /// Checks the entries of a structured matrix, which a scan cannot read, with no copy.

@@ -6,6 +6,7 @@ pub(crate) mod eigen;
 mod eigh;
 pub(crate) mod faults;
 mod functions;
+mod fused;
 pub(crate) mod intake;
 pub(crate) mod ldl;
 mod lstsq;

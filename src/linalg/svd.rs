@@ -1,11 +1,12 @@
 //! The singular value decomposition.
 
+use orthant_core::call::Task;
 use orthant_core::{Dtype, Result, Scalar, call};
 
 use super::eigh::{normalize, require_converged, restore};
 use super::faults::{Each, each};
 use super::intake::{Intake, Reading};
-use super::{Faults, phase, qdwh, strict};
+use super::{Faults, fused, phase, qdwh, strict};
 use crate::fusion::Tree;
 use crate::gate::{Dest, Raw, Tensor};
 use crate::kind::{Matrices, Three, Two};
@@ -34,21 +35,13 @@ impl Factors {
         let wide = from.rows < from.cols;
         let (cx, dtype) = (from.cx, from.dtype);
         let [items, m, n] = if wide { from.t().dims() } else { from.dims() };
-        let (left, right) = match wanted {
-            Vectors::None => (0, 0),
-            Vectors::Thin => (n, n),
-            Vectors::Full => (m, n),
-        };
         let mut copy = Tensor::temp(cx, dtype, [items, m, n])?;
         let a = copy.write();
         let reading = if wide { Reading::Adjoint } else { Reading::General };
         let intake = Intake::new(faults, "a", from, reading, Some(a))?;
-        let mut u = Tensor::unfilled(cx, dtype, [items, m, left])?;
-        let mut s = Tensor::unfilled(cx, dtype.real(), [items, n, 1])?;
-        let mut vh = Tensor::unfilled(cx, dtype, [items, right, n])?;
-        let mut exponents = None;
+        let Self { mut u, mut s, mut vh, mut exponents } = Self::unfilled(a.read(), wanted)?;
         if a.is_empty() {
-            Tree::identity(dtype, m, left).store(u.write())?;
+            Tree::identity(dtype, m, u.cols).store(u.write())?;
         } else {
             exponents = normalize(&intake, a)?;
             let vectors = (wanted != Vectors::None).then(|| (u.write(), vh.write()));
@@ -63,8 +56,35 @@ impl Factors {
         Ok(Self { u, s, vh, exponents })
     }
 
+    /// Memory for the factors of `a`, which is not wide.
+    fn unfilled(a: Raw<'_>, wanted: Vectors) -> Result<Self> {
+        let [items, m, n] = a.dims();
+        let (left, right) = match wanted {
+            Vectors::None => (0, 0),
+            Vectors::Thin => (n, n),
+            Vectors::Full => (m, n),
+        };
+        let u = Tensor::unfilled(a.cx, a.dtype, [items, m, left])?;
+        let s = Tensor::unfilled(a.cx, a.dtype.real(), [items, n, 1])?;
+        let vh = Tensor::unfilled(a.cx, a.dtype, [items, right, n])?;
+        Ok(Self { u, s, vh, exponents: None })
+    }
+
+    /// [`plain`](Self::plain) by the shortcut for small items, if that works.
+    fn fused(faults: &Faults, a: Raw<'_>, wanted: Vectors) -> Result<Option<Self>> {
+        if !fused::may_apply(faults, a) || a.rows < a.cols {
+            return Ok(None);
+        }
+        let mut svd = Self::unfilled(a, wanted)?;
+        let vectors = (wanted != Vectors::None).then(|| (*svd.u.write(), *svd.vh.write()));
+        Ok(fused::attempt(faults, a, Task::Svd { s: *svd.s.write(), vectors })?.map(|_| svd))
+    }
+
     /// With the true values, and the documented phases.
     fn plain(faults: &mut Faults, a: Raw<'_>, wanted: Vectors) -> Result<Self> {
+        if let Some(svd) = Self::fused(faults, a, wanted)? {
+            return Ok(svd);
+        }
         let mut svd = Self::new(faults, a, wanted)?;
         let (u, s, vh) = (svd.u.write(), svd.s.write(), svd.vh.write());
         restore(faults, s, svd.exponents.take().as_ref())?;

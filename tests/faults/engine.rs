@@ -108,7 +108,7 @@ unsafe impl Engine for Fake {
     }
 
     fn supports(&self, call: &Call<'_>) -> bool {
-        call.name() != self.state().missing
+        call.name() != self.state().missing && self.host.supports(call)
     }
 
     unsafe fn run(&self, call: &Call<'_>) -> Result<()> {

@@ -72,8 +72,8 @@ unsafe impl Engine for Host {
         unsafe { self.upload(from, to, bytes) }
     }
 
-    fn supports(&self, _: &Call<'_>) -> bool {
-        true
+    fn supports(&self, call: &Call<'_>) -> bool {
+        !call.is_optional()
     }
 
     #[inline]

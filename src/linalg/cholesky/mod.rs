@@ -6,7 +6,7 @@ mod update;
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
-use orthant_core::call::{Potrf, Unary};
+use orthant_core::call::{Potrf, Task, Unary};
 use orthant_core::{Dtype, Region, Result, Scalar, Uplo, fail};
 pub use pivoted::PivotedCholesky;
 
@@ -14,7 +14,7 @@ use super::faults::{Each, each};
 use super::intake::{Intake, Reading, ordinary_limit};
 use super::solver::triangle::invert_lower;
 use super::solver::{Determinant, Factored, Prepared, Solver, State};
-use super::{Faults, Solve, strict};
+use super::{Faults, Solve, fused, strict};
 use crate::dense::Marks;
 use crate::gate::blas::{self, Triangle};
 use crate::gate::{Dest, Raw, Tensor, maps};
@@ -44,6 +44,9 @@ impl Factors {
 
     /// Factors `from`, or else what `l` holds.
     fn factor(&mut self, faults: &mut Faults, from: Option<Raw<'_>>) -> Result<()> {
+        if from.map_or(Ok(false), |from| self.factor_fused(faults, from))? {
+            return Ok(());
+        }
         let a = self.l.write();
         let intake = Intake::new(faults, "a", from.unwrap_or(a.read()), self.reading, Some(a))?;
         if !a.is_empty() {
@@ -58,6 +61,21 @@ impl Factors {
         }
         self.state.finish(intake, faults);
         Ok(())
+    }
+
+    /// Tries the shortcut for small items, and says whether it worked.
+    fn factor_fused(&mut self, faults: &Faults, from: Raw<'_>) -> Result<bool> {
+        if !fused::may_apply(faults, from) || from.rows != from.cols {
+            return Ok(false);
+        }
+        let (a, mode) = self.reading.of(from);
+        let mut largest = Tensor::temp(a.cx, Dtype::F64, [a.items, 1, 1])?;
+        let task = Task::Cholesky { mode, l: *self.l.write(), largest: *largest.write() };
+        let done = fused::attempt(faults, a, task)?.is_some();
+        if done {
+            self.state.finish(Intake::of_largest(largest), faults);
+        }
+        Ok(done)
     }
 
     fn lower(&self) -> Triangle<'_> {

@@ -1,5 +1,6 @@
 //! `solve` and `inv` of a batch.
 
+use orthant_core::call::Task;
 use orthant_core::{Result, fail};
 
 use crate::gate::{Raw, Tensor};
@@ -7,7 +8,7 @@ use crate::linalg::intake::{Intake, Reading, require_square};
 use crate::linalg::scaling::{exponents, unit_shifts};
 use crate::linalg::solver::triangle::first_code;
 use crate::linalg::solver::{self, solution_dims};
-use crate::linalg::{Faults, lu};
+use crate::linalg::{Faults, fused, lu};
 
 /// The solutions for `b`, which has as many items as `a`, or without it the inverses.
 pub(super) fn solve(faults: &mut Faults, a: Raw<'_>, b: Option<Raw<'_>>) -> Result<Tensor> {
@@ -17,6 +18,10 @@ pub(super) fn solve(faults: &mut Faults, a: Raw<'_>, b: Option<Raw<'_>>) -> Resu
     let dims = b.map_or(Ok(a.dims()), |b| solution_dims(op, a.dims(), b))?;
     let mut solution = Tensor::unfilled(a.cx, a.dtype, dims)?;
     if a.is_empty() {
+        return Ok(solution);
+    }
+    let task = Task::Solve { b: b.map(|b| *b), x: *solution.write() };
+    if !solution.is_empty() && fused::attempt(faults, a, task)?.is_some() {
         return Ok(solution);
     }
     let mut copy = Tensor::temp(a.cx, a.dtype, a.dims())?;

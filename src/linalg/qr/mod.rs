@@ -8,8 +8,8 @@ use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
 pub use implicit::ImplicitQ;
-use orthant_core::call::{ApplyQ, FormQ, Geqrf, Reduce, Unary};
-use orthant_core::{Region, Result, Scalar, fail};
+use orthant_core::call::{ApplyQ, FormQ, Geqrf, Reduce, SignedQ, Task, Unary};
+use orthant_core::{Dtype, Region, Result, Scalar, fail};
 pub use pivoted::PivotedQr;
 pub use variants::QrVariant;
 
@@ -18,7 +18,7 @@ use super::intake::{Intake, Reading};
 use super::scaling::ColumnScale;
 use super::solver::triangle::zero_pivot_codes;
 use super::solver::{Determinant, Factored, Prepared, Solver, State};
-use super::{Faults, Solve, strict};
+use super::{Faults, Solve, fused, strict};
 use crate::dense::Marks;
 use crate::fusion::{Tree, describe};
 use crate::gate::blas::{self, Triangle};
@@ -60,6 +60,9 @@ impl Factors {
         from: Option<Raw<'_>>,
         reading: Reading,
     ) -> Result<()> {
+        if from.map_or(Ok(false), |from| self.factor_fused(faults, reading.of(from).0))? {
+            return Ok(());
+        }
         let a = self.packed.write();
         let intake = Intake::new(faults, "a", from.unwrap_or(a.read()), reading, Some(a))?;
         if !a.is_empty() {
@@ -69,6 +72,22 @@ impl Factors {
         }
         self.state.finish(intake, faults);
         Ok(())
+    }
+
+    /// Tries the shortcut for small items, and says whether it worked.
+    fn factor_fused(&mut self, faults: &Faults, a: Raw<'_>) -> Result<bool> {
+        if !fused::may_apply(faults, a) {
+            return Ok(false);
+        }
+        let mut largest = Tensor::temp(a.cx, Dtype::F64, [a.items, 1, 1])?;
+        let (packed, tau) = (*self.packed.write(), *self.tau.write());
+        let task = Task::Qr { packed, tau, largest: *largest.write() };
+        let Some(done) = fused::attempt(faults, a, task)? else { return Ok(false) };
+        if done.zero_pivot {
+            self.state.zero_pivots = nonzero(zero_pivot_codes(self.packed.read()))?;
+        }
+        self.state.finish(Intake::of_largest(largest), faults);
+        Ok(true)
     }
 
     /// The stored `R`, min(m, n)×n.
@@ -100,13 +119,16 @@ impl Factors {
         let mut result =
             Tensor::unfilled(packed.cx, packed.dtype, [packed.items, packed.rows, cols])?;
         let q = result.write();
-        let (first, rest) = (q.col_range(0..k), q.col_range(k..cols));
-        maps::copy(packed.col_range(0..k), first)?;
-        Tree::rows(q.rows).eq(Tree::cols(cols - k) + k).cast(q.dtype).store(rest)?;
-        if !self.tau.is_empty() {
-            q.cx.run(FormQ { a: *q, tau: *self.tau })?;
+        let shortcut = SignedQ { packed: *packed.col_range(0..k), tau: *self.tau, q: *q };
+        if self.tau.is_empty() || !q.cx.run_if_supported(shortcut)? {
+            let (first, rest) = (q.col_range(0..k), q.col_range(k..cols));
+            maps::copy(packed.col_range(0..k), first)?;
+            Tree::rows(q.rows).eq(Tree::cols(cols - k) + k).cast(q.dtype).store(rest)?;
+            if !self.tau.is_empty() {
+                q.cx.run(FormQ { a: *q, tau: *self.tau })?;
+            }
+            first.lazy().scale(self.signs().broadcast_rows()).store(first)?;
         }
-        first.lazy().scale(self.signs().broadcast_rows()).store(first)?;
         self.state.poison(q)?;
         Ok(result)
     }

@@ -11,6 +11,7 @@ mod lowering;
 mod random;
 mod recorder;
 mod reductions;
+mod small_batches;
 mod steps;
 mod trees;
 
@@ -31,6 +32,7 @@ pub fn register(suite: &mut Suite) {
     lowering::register(suite);
     random::register(suite);
     reductions::register(suite);
+    small_batches::register(suite);
     steps::register(suite);
     trees::register(suite);
 }

@@ -165,7 +165,7 @@ impl Spec for FormQ {
     }
 }
 
-fn tau_for(tau: &Operand, v: &Operand, count: usize) -> Checked {
+pub(super) fn tau_for(tau: &Operand, v: &Operand, count: usize) -> Checked {
     require(count <= v.cols && v.cols <= v.rows, "there are too many reflectors")?;
     input(tau, v.dtype, [v.items, count, 1])?;
     require(tau.ld().is_some(), "tau is not contiguous")

@@ -16,6 +16,7 @@ mod blas;
 mod eigen;
 mod factor;
 mod function;
+mod fused;
 mod map;
 mod pivoted;
 mod rotate;
@@ -29,6 +30,7 @@ pub use blas::{Gemm, Herk, Residual, Triangular, TriangularOp};
 pub use eigen::{Eig, EighPart, Part, Schur, SchurRoot, Sylvester};
 pub use factor::{ApplyQ, FormQ, Geqrf, Getrf, Potrf};
 pub use function::{Binary, Unary};
+pub use fused::{Fused, SignedQ, Task};
 pub use map::{Map, Op, Over, Reduce, Reg, Step};
 pub use pivoted::{CholeskyUpdate, Geqp3, Hetrf, Pstrf};
 pub use rotate::Rotate;
@@ -109,6 +111,8 @@ calls! {
     Geqrf,
     ApplyQ,
     FormQ,
+    SignedQ,
+    Fused,
     Eigh,
     EighPart,
     Svd,
@@ -123,8 +127,13 @@ calls! {
 }
 
 impl Call<'_> {
+    /// Whether it is only a shortcut, which an engine need not support.
+    pub fn is_optional(&self) -> bool {
+        matches!(self, Self::Fused(_) | Self::SignedQ(_))
+    }
+
     /// The same call on one item of its batch. Not for [`Map`] or [`Random`], whose results depend
-    /// on an item's place.
+    /// on an item's place, nor for [`Fused`], whose items share a status.
     #[must_use]
     pub fn item(&self, item: usize) -> Self {
         let mut call = self.clone();

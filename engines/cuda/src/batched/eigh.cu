@@ -1,16 +1,19 @@
 // A + σI with σ = 1.5·‖A‖₁ is positive definite with a condition of at most 5. So its columns, made
 // orthogonal, are A's eigenvectors, and no rotations need be accumulated. The eigenvalues are their
-// Rayleigh quotients with A itself. The first flag says whether the vectors are stored.
+// Rayleigh quotients with A itself.
 KERNEL(THREADS) heevd(const Arguments arguments) {
     __shared__ Tile tiles[TEAMS];
     Tile& tile = tiles[team()];
     const Matrix<T> a = operand(arguments, 0);
     const int n = a.rows, j = lane();
+    const bool declined = is_declined(arguments);
     load_tile(tile, a.band(0, 32));
+    if (__any_sync(WARP, declined)) return;
     Line column;
 #pragma unroll
     for (int i = 0; i < N; i++) {
         column[i] = j >= n ? T() : i >= j ? tile.col[j].at[i] : conj(tile.col[i].at[j]);
+        if (i == j) column[i] = cast<T>(re(column[i]));
     }
     normalise(column);
     R sum = 0;
@@ -23,7 +26,7 @@ KERNEL(THREADS) heevd(const Arguments arguments) {
     }
     const bool converged = orthogonalise(column, n, n, nullptr);
 
-    const R length = j < n ? sqrt(norm_squared(column)) : R(1);
+    const Divisor<R> length = root_of(j < n ? norm_squared(column) : R(1));
 #pragma unroll
     for (int i = 0; i < N; i++) column[i] = column[i] / length;
     R value = 0;
@@ -38,5 +41,9 @@ KERNEL(THREADS) heevd(const Arguments arguments) {
     const int place = rank_of(value, n);
     operand<R>(arguments, 1).set(place, 0, value);
     operand<i64>(arguments, 2).set(j, 0, !converged);
-    if (arguments.flags[0]) store_column(column, a, tile, place);
+    mark(arguments, DECLINED, !converged);
+    const Matrix<T> vectors = operand(arguments, 3);
+    if (vectors.cols == 0) return;
+    fix_phase(column);
+    store_column(column, vectors, tile, place);
 }

@@ -27,16 +27,17 @@ INLINE T factor_qr(Line& column, int place, int rows, int cols, Tile& tile, Vect
         T x = lane() >= k && lane() < rows ? stored[lane()] : T();
         const bool needed = team_ballot(lane() == k ? im(x) != 0 : !is_zero(x)) != 0;
         // What is left of a dependent column can be so small that its square underflows.
-        const int shift = exponent_of(team_max(size_of(x)));
-        x = shifted(x, -shift);
+        const int bits = max(team_max(leading_bits(x)), NORMAL_BITS);
+        x = x * inverse_power_of(bits);
         const T alpha = from_lane(x, k);
-        const R beta = -copysign(sqrt(team_sum(abs2(x))), re(alpha));
+        const Divisor<R> norm = root_of(team_sum(abs2(x)));
+        const R sign = -copysign(R(1), re(alpha)), beta = sign * norm.value;
         T tau = T(), entry = cast<T>(lane() == k);
         if (needed) {
             const T gap = alpha - cast<T>(beta);
-            tau = -gap / beta;
-            if (lane() > k && lane() < rows) stored[lane()] = entry = x / gap;
-            if (lane() == k) stored[k] = cast<T>(shifted(beta, shift));
+            tau = gap / norm * -sign;
+            if (lane() > k && lane() < rows) stored[lane()] = entry = x / divisor(gap);
+            if (lane() == k) stored[k] = cast<T>(beta * power_of(bits));
         }
         if (lane() == k) own_tau = tau;
         reflect(column, entry, conj(tau), v);
@@ -54,7 +55,9 @@ INLINE void apply_q(Line& column, const Tile& tile, T tau, int count, bool adjoi
     }
 }
 
-INLINE void set_unit(Line& column, R value) {
+// The columns of the identity. The first `count` take the signs of the tile's diagonal.
+INLINE void set_signs(Line& column, const Tile& tile, int count) {
+    const R value = lane() < count && re(tile.col[lane()].at[lane()]) < 0 ? -1 : 1;
 #pragma unroll
     for (int i = 0; i < N; i++) column[i] = cast<T>(i == lane() ? value : R(0));
 }

@@ -1,6 +1,6 @@
 // One-sided Jacobi: pairs of columns, each in its lane, are rotated until all are orthogonal.
 
-constexpr R ROUNDOFF = sizeof(R) == 4 ? 5.9604644775390625e-8 : 1.1102230246251565e-16;
+constexpr R ROUNDOFF = EPSILON / 2;
 // With the largest entry near 2^10, products of two squared norms stay in range in single precision.
 constexpr int TOP_EXPONENT = 10;
 // Most matrices take about ten sweeps, and strongly graded ones up to three times as many.
@@ -58,8 +58,10 @@ INLINE bool orthogonalise(Line& column, int rows, int cols, Tile* companion) {
             if (rotates) {
                 const R gap = other - own;
                 const R sign = gap > 0 || (gap == 0 && lane() < partner) ? 2 : -2;
-                const T tangent = inner * (sign / (fabs(gap) + sqrt(gap * gap + 4 * abs2(inner))));
-                cosine = 1 / sqrt(1 + abs2(tangent));
+                const R square = fma(gap, gap, 4 * abs2(inner));
+                const R sum = fma(square, inverse_root(square), fabs(gap));
+                const T tangent = inner * (sign * reciprocal(sum));
+                cosine = inverse_root(1 + abs2(tangent));
                 sine = -conj(tangent) * cosine;
             }
 #pragma unroll
@@ -100,4 +102,26 @@ INLINE int rank_of(R key, int count) {
         rank += other < key || (other == key && j < lane());
     }
     return lane() < count ? rank : lane();
+}
+
+// Turns a unit column so that its first entry within 0.1% of the largest is real and positive, and
+// returns the factor.
+INLINE T fix_phase(Line& column) {
+    R largest = 0;
+#pragma unroll
+    for (int i = 0; i < N; i++) largest = fmax(largest, abs2(column[i]));
+    T lead = T();
+    int place = 0;
+#pragma unroll
+    for (int i = N - 1; i >= 0; i--) {
+        if (abs2(column[i]) >= R(0.998) * largest) lead = column[i], place = i;
+    }
+    const T turn = Traits<T>::complex ? conj(lead) / root_of(abs2(lead))
+                                      : cast<T>(copysign(R(1), re(lead)));
+#pragma unroll
+    for (int i = 0; i < N; i++) {
+        column[i] = column[i] * turn;
+        if (i == place) column[i] = cast<T>(re(column[i]));
+    }
+    return turn;
 }

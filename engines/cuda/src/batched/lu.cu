@@ -5,10 +5,6 @@ struct Pivoting {
     int swaps, info;
 };
 
-// The leading bits of a number that is not negative, which order as it does.
-INLINE int leading_bits(f32 x) { return __float_as_int(x) & 0x7fffffff; }
-INLINE int leading_bits(f64 x) { return __double2hiint(x) & 0x7fffffff; }
-
 // Of the lanes that tie, the one with the largest size, and then the lowest place.
 OUTLINE u32 break_tie(bool ties, R size, int place) {
     R largest = team_max(ties ? size : R(0));

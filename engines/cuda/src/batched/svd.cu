@@ -5,8 +5,10 @@ KERNEL(THREADS) gesvd(const Arguments arguments) {
     __shared__ Vector vectors[TEAMS];
     Tile& tile = tiles[team()];
     const Matrix<T> a = operand(arguments, 0);
+    const bool declined = is_declined(arguments);
     Line column;
     load_column(column, a, tile);
+    if (__any_sync(WARP, declined)) return;
     const int shift = normalise(column);
     if (OPTION) {
         // The tile holds the transpose of V, so that neighbouring lanes use neighbouring banks.
@@ -23,7 +25,7 @@ KERNEL(THREADS) gesvd(const Arguments arguments) {
     R largest = 0, squares = 0;
 #pragma unroll
     for (int i = 0; i < N; i++) largest = fmax(largest, size_of(column[i]));
-    const int own_shift = max(exponent_of(largest), sizeof(R) == 4 ? -120 : -1000);
+    const int own_shift = max(exponent_of(largest), SINGLE ? -120 : -1000);
     const R factor = shifted(R(1), -own_shift);
 #pragma unroll
     for (int i = 0; i < N; i++) squares += abs2(column[i] * factor);
@@ -31,6 +33,7 @@ KERNEL(THREADS) gesvd(const Arguments arguments) {
     const int place = rank_of(-value, a.cols);
     operand<R>(arguments, 1).set(place, 0, value);
     operand<i64>(arguments, 2).set(lane(), 0, !converged);
+    mark(arguments, DECLINED, !converged);
     if (!OPTION) return;
 
     const Matrix<T> vh = operand(arguments, 4);
@@ -40,7 +43,13 @@ KERNEL(THREADS) gesvd(const Arguments arguments) {
     }
     Vector& v = vectors[team()];
     const T tau = factor_qr(column, place, a.rows, a.cols, tile, v);
-    set_unit(column, lane() < a.cols && re(tile.col[lane()].at[lane()]) < 0 ? -1 : 1);
+    set_signs(column, tile, a.cols);
     apply_q(column, tile, tau, a.cols, false, v);
+    const T turn = fix_phase(column);
     store_column(column, operand(arguments, 3), tile, lane());
+    // The tile was needed for U, so V turns back where it has been stored.
+    load_row(column, vh);
+#pragma unroll
+    for (int i = 0; i < N; i++) column[i] = column[i] * conj(turn);
+    store_row(column, vh, lane());
 }

@@ -1,15 +1,16 @@
 // A team of WIDTH lanes works on one item, whose sides are at most N. Each lane keeps one row or
 // column in registers, padded with zeros. All lanes of a warp take the same path to each shuffle.
 
-typedef RealOf<T> R;
 typedef T Line[N];
 
 constexpr int TEAMS = THREADS / WIDTH;
-// 16 bytes of padding spread columns, and teams, over the banks, and keep wide loads aligned.
+// An odd multiple of 16 bytes spreads columns, and teams, over the banks, and keeps wide loads
+// aligned.
 constexpr int PAD = 16 / sizeof(T);
+__device__ constexpr int padded(int length) { return ((length + PAD - 1) / PAD | 1) * PAD; }
 
 struct alignas(16) Vector {
-    T at[N + PAD];
+    T at[padded(N)];
 };
 
 struct Tile {
@@ -23,6 +24,7 @@ struct Operand {
 
 struct Arguments {
     i64 items, flags[2];
+    u64* status;  // of a fused call, or null
     f64 alpha[2], beta[2];
     Operand operand[5];
 };
@@ -57,19 +59,25 @@ template <class E> struct Matrix {
 
 INLINE int lane() { return threadIdx.x % WIDTH; }
 INLINE int team() { return threadIdx.x / WIDTH; }
+INLINE i64 item() { return i64(blockIdx.x) * TEAMS + team(); }
 
 template <class E = T> INLINE Matrix<E> operand(const Arguments& arguments, int number) {
     const Operand& x = arguments.operand[number];
-    const i64 item = i64(blockIdx.x) * TEAMS + team();
-    E* data = reinterpret_cast<E*>(x.address) + item * x.item_stride;
+    E* data = reinterpret_cast<E*>(x.address) + item() * x.item_stride;
     return {data, x.row_stride, x.col_stride, int(x.rows), int(x.cols),
-            x.conjugated != 0, item < arguments.items, -32, 32};
+            x.conjugated != 0, item() < arguments.items, -32, 32};
 }
 
-// a·b + c. Contraction is off, so the fused form is spelled out.
-INLINE R mul_add(R a, R b, R c) { return fma(a, b, c); }
-INLINE Complex<R> mul_add(Complex<R> a, Complex<R> b, Complex<R> c) {
-    return {fma(a.re, b.re, fma(-a.im, b.im, c.re)), fma(a.re, b.im, fma(a.im, b.re, c.im))};
+enum { DECLINED = 1, ZERO_PIVOT = 2 };
+
+// Sets a flag of a fused call's status, if `holds` for an item of the batch.
+INLINE void mark(const Arguments& arguments, u64 flag, bool holds) {
+    u64* const status = arguments.status;
+    if (holds && item() < arguments.items && status && !(*status & flag)) atomicOr(status, flag);
+}
+
+INLINE bool is_declined(const Arguments& arguments) {
+    return arguments.status && *arguments.status & DECLINED;
 }
 
 // xᴴ·y, in two chains so that their latencies overlap.
@@ -90,6 +98,10 @@ template <class E> INLINE E team_max(E x) {
     for (int gap = 1; gap < WIDTH; gap *= 2) x = max(x, __shfl_xor_sync(WARP, x, gap));
     return x;
 }
+
+#if __CUDA_ARCH__ >= 800
+INLINE int team_max(int x) { return WIDTH == 32 ? __reduce_max_sync(WARP, x) : team_max<int>(x); }
+#endif
 
 INLINE R team_sum(R x) {
 #pragma unroll
@@ -120,6 +132,17 @@ INLINE void load_row(Line& row, const Matrix<T>& a) {
     for (int j = 0; j < N; j++) row[j] = conj_if(a.conjugated, row[j]);
 }
 
+// The first COUNT entries of a row, for a matrix that is known to have them.
+template <int COUNT> INLINE void load_entries(T* to, const Matrix<T>& a, int row) {
+    const T* entry = a.data + row * a.row_stride;
+#pragma unroll
+    for (int j = 0; j < COUNT; j++, entry += a.col_stride) {
+        to[j] = a.live && row < a.rows ? *entry : T();
+    }
+#pragma unroll
+    for (int j = 0; j < COUNT; j++) to[j] = conj_if(a.conjugated, to[j]);
+}
+
 INLINE void store_row(const Line& row, const Matrix<T>& a, int place) {
     const u32 columns = columns_in(a, place);
     T* entry = a.data + place * a.row_stride;
@@ -132,13 +155,13 @@ INLINE void store_row(const Line& row, const Matrix<T>& a, int place) {
 // Fills the tile, with lanes running along the direction in which `a` is contiguous.
 INLINE void load_tile(Tile& tile, const Matrix<T>& a) {
     const bool down = a.is_column_major();
-    T* const first = reinterpret_cast<T*>(&tile) + lane() * (down ? 1 : N + PAD);
+    T* const first = reinterpret_cast<T*>(&tile) + lane() * (down ? 1 : padded(N));
     Line line;
     load_row(line, down ? a : a.t());
     __syncwarp();
 #pragma unroll
     for (int j = 0; j < N; j++) {
-        if (lane() < N) first[j * (down ? N + PAD : 1)] = line[j];
+        if (lane() < N) first[j * (down ? padded(N) : 1)] = line[j];
     }
     __syncwarp();
 }
@@ -146,11 +169,11 @@ INLINE void load_tile(Tile& tile, const Matrix<T>& a) {
 INLINE void store_tile(const Tile& tile, const Matrix<T>& a) {
     const bool down = a.is_column_major();
     const Matrix<T> target = down ? a : a.t();
-    const T* const first = reinterpret_cast<const T*>(&tile) + lane() * (down ? 1 : N + PAD);
+    const T* const first = reinterpret_cast<const T*>(&tile) + lane() * (down ? 1 : padded(N));
     __syncwarp();
 #pragma unroll 4
     for (int j = 0; j < target.cols; j++) {
-        if (lane() < target.rows) target.set(lane(), j, first[j * (down ? N + PAD : 1)]);
+        if (lane() < target.rows) target.set(lane(), j, first[j * (down ? padded(N) : 1)]);
     }
 }
 
