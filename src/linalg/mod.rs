@@ -11,7 +11,7 @@ pub(crate) mod intake;
 pub(crate) mod ldl;
 mod lstsq;
 pub(crate) mod lu;
-mod norms;
+pub(crate) mod norms;
 mod pairs;
 mod phase;
 mod pivoting;

@@ -10,7 +10,7 @@ use crate::kind::{Kind, Matrices};
 use crate::{Device, Element, Ref};
 
 #[track_caller]
-fn measure<T: Element, D: Device, K: Kind>(
+pub(crate) fn measure<T: Element, D: Device, K: Kind>(
     op: &'static str,
     x: Tree<'_>,
 ) -> Result<K::PerItem<T, D>> {

@@ -5,10 +5,11 @@ use orthant_core::{Layout, Rest, Result, Scalar, Side, c64, fail};
 use super::product::{multiply_on, product_dims};
 use super::stored::Stored;
 use crate::expr::Product;
-use crate::fusion::describe;
+use crate::fusion::{Tree, describe};
 use crate::gate::{Dest, Raw, Tensor, maps, operation, transfer};
 use crate::kind::{Kind, Matrices, Times};
-use crate::{Array, Device, Ref};
+use crate::linalg::norms::measure;
+use crate::{Array, Device, Element, Ref};
 
 /// Seals [`Structure`], and gives it the entries.
 pub trait Storage<T, D, K> {
@@ -60,6 +61,39 @@ pub trait Structure<T: Scalar, D: Device, K: Matrices>: Storage<T, D, K> {
     #[doc(alias = "tpttr")]
     fn to_dense(&self) -> Result<Array<T, D, K>> {
         operation("to_dense", |op| to_dense(self.storage_of().valid(op)?)).map(Array::wrap)
+    }
+
+    /// The Frobenius norm. As for a dense matrix, NaN propagates through all four norms.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let a = matrix![[1.0_f64, f64::NAN], [-2.0, 4.0]];
+    /// assert_eq!(a.hermitian(Uplo::Lower).norm()?, 5.0);
+    /// assert_eq!((a.lower().norm_1()?, a.lower().norm_inf()?), (4.0, 6.0));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    #[doc(alias("lantr", "lansy", "lanhe", "langb", "langt", "lanhb", "lantb", "lanhp", "lantp"))]
+    fn norm(&self) -> Result<K::PerItem<T::Real, D>> {
+        norm::<_, D, K>("norm", self.storage_of(), Stored::frobenius)
+    }
+
+    /// The largest sum of magnitudes in a column.
+    #[track_caller]
+    fn norm_1(&self) -> Result<K::PerItem<T::Real, D>> {
+        norm::<_, D, K>("norm_1", self.storage_of(), Stored::norm_1)
+    }
+
+    /// The largest sum of magnitudes in a row.
+    #[track_caller]
+    fn norm_inf(&self) -> Result<K::PerItem<T::Real, D>> {
+        norm::<_, D, K>("norm_inf", self.storage_of(), Stored::norm_inf)
+    }
+
+    /// The largest magnitude.
+    #[track_caller]
+    fn norm_max(&self) -> Result<K::PerItem<T::Real, D>> {
+        norm::<_, D, K>("norm_max", self.storage_of(), Stored::norm_max)
     }
 
     /// `A·b`, for a vector, a matrix or a batch `b`.
@@ -120,6 +154,15 @@ pub trait Structure<T: Scalar, D: Device, K: Matrices>: Storage<T, D, K> {
             into(op, Side::Right, factors, a, b.raw(), batches, c.dest())
         })
     }
+}
+
+#[track_caller]
+fn norm<'a, R: Element, D: Device, K: Kind>(
+    op: &'static str,
+    a: Stored<'a>,
+    tree: fn(Stored<'a>) -> Tree<'a>,
+) -> Result<K::PerItem<R, D>> {
+    measure::<R, D, K>(op, tree(a.valid(op)?))
 }
 
 /// `None` for a zero that is there by structure.

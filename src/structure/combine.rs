@@ -3,7 +3,7 @@
 use orthant_core::call::Binary;
 use orthant_core::{Rest, Result, Scheme, c64, fail};
 
-use super::stored::{Owned, Stored, Target, bandwidths};
+use super::stored::{Owned, Stored, Target, reach};
 use crate::fusion::{Tree, describe};
 use crate::gate::{Tensor, transfer};
 
@@ -33,12 +33,6 @@ pub(super) fn require_real(op: &'static str, name: &str, factor: c64, of: Scheme
     }
     let detail = format!("`{name}` is {factor}, but only a real one keeps the matrix Hermitian");
     Err(fail::invalid_argument(op, detail))
-}
-
-/// The diagonals below and above the main one that are not zero by structure.
-fn reach(scheme: Scheme) -> [usize; 2] {
-    let [lower, upper] = bandwidths(scheme);
-    if scheme.is_mirrored() { [lower.max(upper); 2] } else { [lower, upper] }
 }
 
 fn in_words(scheme: Scheme) -> String {

@@ -3,6 +3,7 @@
 use orthant_core::{Rest, Result, Scalar, Uplo};
 
 use super::api::Storage;
+use super::held::Held;
 use super::stored::Stored;
 use super::{Structure, solvers};
 use crate::gate::Raw;
@@ -10,7 +11,7 @@ use crate::kind::{Matrices, Three, Two};
 use crate::linalg::Faults;
 use crate::linalg::intake::Reading;
 use crate::linalg::solver::{Factored, Prepared};
-use crate::{Array, Cholesky, Cpu, Device, Each, Eigh, Ldl, PivotedCholesky, Ref, Solve, View};
+use crate::{Array, Cholesky, Cpu, Device, Each, Eigh, Ldl, PivotedCholesky, Ref, Solve};
 
 /// The Hermitian or real symmetric matrix of which a view holds one triangle. The other triangle and
 /// the imaginary part of the diagonal are never read.
@@ -26,18 +27,33 @@ use crate::{Array, Cholesky, Cpu, Device, Each, Eigh, Ldl, PivotedCholesky, Ref,
 /// ```
 #[derive(Clone)]
 pub struct Hermitian<'a, T: Scalar, D: Device = Cpu, K: Matrices = Two> {
-    pub(super) stored: View<'a, T, D, K>,
+    pub(super) stored: Held<'a, T, D, K>,
     pub(super) uplo: Uplo,
 }
 
 impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     /// The Hermitian matrix that one triangle stands for.
     pub fn hermitian(&self, uplo: Uplo) -> Hermitian<'_, T, D, K> {
-        Hermitian { stored: self.view(), uplo }
+        Hermitian { stored: Held::Borrowed(self.view()), uplo }
     }
 }
 
 impl<T: Scalar, D: Device, K: Matrices> Hermitian<'_, T, D, K> {
+    /// A copy on `device`, which owns its entries.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless it is square, and [`OutOfMemory`](crate::Error::OutOfMemory).
+    #[track_caller]
+    pub fn to<E: Device>(&self, device: &E) -> Result<Hermitian<'static, T, E, K>> {
+        Ok(Hermitian { stored: Held::copy_of("to", self.storage_of(), device)?, uplo: self.uplo })
+    }
+
+    /// As [`to`](Self::to), on the default [`Cpu`].
+    #[track_caller]
+    pub fn to_cpu(&self) -> Result<Hermitian<'static, T, Cpu, K>> {
+        self.to(&Cpu::default())
+    }
+
     /// See [`Ref::cholesky`].
     #[track_caller]
     pub fn cholesky(&self) -> Result<Cholesky<T, D, K>> {

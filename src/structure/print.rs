@@ -81,6 +81,12 @@ impl<T: Scalar, D: Device, S: Form> Debug for Compact<T, D, S> {
     }
 }
 
+impl<T: Scalar, K: Matrices, S> Display for TriangleMut<'_, T, Cpu, K, S> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        display::<T>(self.storage_of(), K::RANK, f)
+    }
+}
+
 impl<T: Scalar, D: Device, K: Matrices, S> Debug for TriangleMut<'_, T, D, K, S> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         debug::<T>("TriangleMut", self.storage_of(), K::RANK, f)

@@ -252,6 +252,12 @@ pub(super) fn bandwidths(scheme: Scheme) -> [usize; 2] {
     [lower.min(rows.saturating_sub(1)), upper.min(cols.saturating_sub(1))]
 }
 
+/// The diagonals below and above the main one that are not zero by structure.
+pub(super) fn reach(scheme: Scheme) -> [usize; 2] {
+    let [lower, upper] = bandwidths(scheme);
+    if scheme.is_mirrored() { [lower.max(upper); 2] } else { [lower, upper] }
+}
+
 /// The row and column of the matrix at each entry of the array.
 pub(super) fn positions<'a>(scheme: Scheme) -> (Tree<'a>, Tree<'a>) {
     let [rows, cols] = scheme.storage();

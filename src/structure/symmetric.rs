@@ -3,13 +3,14 @@
 use orthant_core::{Rest, Result, Scalar, Uplo};
 
 use super::api::Storage;
+use super::held::Held;
 use super::stored::Stored;
 use super::{Structure, solvers};
 use crate::gate::Raw;
 use crate::kind::{Matrices, Two};
 use crate::linalg::Faults;
 use crate::linalg::solver::{Factored, Prepared};
-use crate::{Cpu, Device, Ref, Solve, View};
+use crate::{Cpu, Device, Ref, Solve};
 
 /// The matrix that equals its transpose, and of which a view holds one triangle. The other is never
 /// read. [`Structure`] has its products, and [`Solve`] its solves.
@@ -26,14 +27,31 @@ use crate::{Cpu, Device, Ref, Solve, View};
 /// ```
 #[derive(Clone)]
 pub struct Symmetric<'a, T: Scalar, D: Device = Cpu, K: Matrices = Two> {
-    stored: View<'a, T, D, K>,
+    stored: Held<'a, T, D, K>,
     uplo: Uplo,
 }
 
 impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     /// The symmetric matrix that one triangle stands for, with no conjugation.
     pub fn symmetric(&self, uplo: Uplo) -> Symmetric<'_, T, D, K> {
-        Symmetric { stored: self.view(), uplo }
+        Symmetric { stored: Held::Borrowed(self.view()), uplo }
+    }
+}
+
+impl<T: Scalar, D: Device, K: Matrices> Symmetric<'_, T, D, K> {
+    /// A copy on `device`, which owns its entries.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless it is square, and [`OutOfMemory`](crate::Error::OutOfMemory).
+    #[track_caller]
+    pub fn to<E: Device>(&self, device: &E) -> Result<Symmetric<'static, T, E, K>> {
+        Ok(Symmetric { stored: Held::copy_of("to", self.storage_of(), device)?, uplo: self.uplo })
+    }
+
+    /// As [`to`](Self::to), on the default [`Cpu`].
+    #[track_caller]
+    pub fn to_cpu(&self) -> Result<Symmetric<'static, T, Cpu, K>> {
+        self.to(&Cpu::default())
     }
 }
 

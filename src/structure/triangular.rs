@@ -3,6 +3,7 @@
 use orthant_core::{Rest, Result, Scalar, Side, Uplo};
 
 use super::api::Storage;
+use super::held::Held;
 use super::product::{multiply_in_place, product_dims};
 use super::stored::Stored;
 use super::{Structure, solvers};
@@ -12,7 +13,7 @@ use crate::kind::{Kind, Matrices, Times, Two};
 use crate::linalg::intake::{Intake, require_square};
 use crate::linalg::solver::{self, Factored, Prepared};
 use crate::linalg::{Faults, strict};
-use crate::{Array, Cpu, Device, Ref, Solve, View};
+use crate::{Array, Cpu, Device, Ref, Solve};
 
 /// One triangle of a view, with zeros for the rest, which is never read. [`Structure`] has its
 /// products, and [`Solve`] its solves, inverse and determinant.
@@ -26,38 +27,69 @@ use crate::{Array, Cpu, Device, Ref, Solve, View};
 /// ```
 #[derive(Clone)]
 pub struct Triangular<'a, T: Scalar, D: Device = Cpu, K: Matrices = Two> {
-    stored: View<'a, T, D, K>,
+    stored: Held<'a, T, D, K>,
+    /// The triangle of `stored`, before the two changes below.
     uplo: Uplo,
     rest: Rest,
+    transposed: bool,
+    conjugated: bool,
 }
 
 impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     /// The entries on and below the diagonal, as a triangular matrix.
     pub fn lower(&self) -> Triangular<'_, T, D, K> {
-        Triangular { stored: self.view(), uplo: Uplo::Lower, rest: Rest::Zeros }
+        Triangular::new(Held::Borrowed(self.view()), Uplo::Lower, Rest::Zeros)
     }
 
     /// The entries on and above the diagonal, as a triangular matrix.
     pub fn upper(&self) -> Triangular<'_, T, D, K> {
-        Triangular { stored: self.view(), uplo: Uplo::Upper, rest: Rest::Zeros }
+        Triangular::new(Held::Borrowed(self.view()), Uplo::Upper, Rest::Zeros)
     }
 }
 
 /// The products give the errors of [`Structure`], and the solves those of [`Solve`].
-impl<T: Scalar, D: Device, K: Matrices> Triangular<'_, T, D, K> {
+impl<'a, T: Scalar, D: Device, K: Matrices> Triangular<'a, T, D, K> {
+    fn new(stored: Held<'a, T, D, K>, uplo: Uplo, rest: Rest) -> Self {
+        Self { stored, uplo, rest, transposed: false, conjugated: false }
+    }
+
+    /// A copy on `device`, which owns its entries.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let device = AnyDevice::best();
+    /// let l = matrix![[2.0, f64::NAN], [1.0, 4.0]].lower().to(&device)?;
+    /// assert_eq!(l.solve(&vector![2.0, 9.0].to(&device)?)?.to_cpu()?, vector![1.0, 2.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`OutOfMemory`](crate::Error::OutOfMemory).
+    #[track_caller]
+    pub fn to<E: Device>(&self, device: &E) -> Result<Triangular<'static, T, E, K>> {
+        let a = self.storage_of();
+        Ok(Triangular::new(Held::copy_of("to", a, device)?, a.scheme.uplo(), self.rest))
+    }
+
+    /// As [`to`](Self::to), on the default [`Cpu`].
+    #[track_caller]
+    pub fn to_cpu(&self) -> Result<Triangular<'static, T, Cpu, K>> {
+        self.to(&Cpu::default())
+    }
+
     /// With ones for the diagonal, which is then not read either.
     pub fn unit(&self) -> Self {
-        Self { rest: Rest::UnitDiagonal, ..*self }
+        Self { rest: Rest::UnitDiagonal, ..self.clone() }
     }
 
     /// The transpose.
     pub fn t(&self) -> Self {
-        Self { stored: self.stored.t(), uplo: self.uplo.flipped(), ..*self }
+        Self { transposed: !self.transposed, ..self.clone() }
     }
 
     /// The conjugate transpose.
     pub fn adjoint(&self) -> Self {
-        Self { stored: self.stored.conj(), ..*self }.t()
+        Self { conjugated: !self.conjugated, ..self.t() }
     }
 
     /// Overwrites `b` with `A·b`, for a square `A`.
@@ -134,7 +166,9 @@ fn rsolve(faults: &mut Faults, a: Stored<'_>, b: Dest<'_>, batches: [bool; 2]) -
 
 impl<T: Scalar, D: Device, K: Matrices> Storage<T, D, K> for Triangular<'_, T, D, K> {
     fn storage_of(&self) -> Stored<'_> {
-        Stored::triangle(self.stored.raw(), self.uplo, self.rest)
+        let data = if self.conjugated { self.stored.raw().conjugate() } else { self.stored.raw() };
+        let a = Stored::triangle(data, self.uplo, self.rest);
+        if self.transposed { a.t() } else { a }
     }
 }
 

@@ -95,6 +95,12 @@ pub const STRUCTURES: &[Case] = &[
         s.b.hermitian(Lower).solve(&s.x)?,
         s.b.symmetric(Lower).solve(&s.x)?
     ),
+    case!(batch "Structure::norm, norm_1, norm_inf, norm_max", s =>
+        s.b.hermitian(Lower).norm()?,
+        s.b.lower().norm_1()?,
+        s.b.upper().unit().norm_inf()?,
+        s.b.symmetric(Lower).norm_max()?
+    ),
     case!(batch "add_scaled, scale_assign", s =>
         s.changed(|c| c.lower_mut().add_scaled(2.0, &s.a.lower(), 3.0))?,
         s.changed(|c| c.upper_mut().scale_assign(2.0))?

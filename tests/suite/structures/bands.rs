@@ -131,6 +131,7 @@ fn oblong_bands_multiply_and_transpose<T: Scalar, D: Device>(device: &D) -> Resu
         let (a, x, y) =
             (band(&random.matrix(m, n), widths, C::ZERO), random.matrix(n, 2), random.matrix(2, m));
         let banded = Banded::from_dense(&*put::<T, D>(device, &a)?, widths[0], widths[1])?;
+        uniform::has_norms_of(&banded, &a)?;
         assert_eq!(get(&*banded.to_adjoint()?.to_dense()?)?, a.adjoint());
         assert_near::<T>("A·x", &get(&*banded.matmul(&*put(device, &x)?)?)?, &(&a * &x), n);
         // A zero `beta` must not read the old result.
@@ -150,6 +151,7 @@ fn a_system_of_a_million_unknowns_is_solved(device: &AnyDevice) -> Result<()> {
     let b = a.matmul(&ones)?;
     assert_eq!((b.get(0)?, b.get(N / 2)?, b.sum()?), (1.0, 2.0, 2.0 * (N - 1) as f64));
     assert_eq!((a.solve(&b)? - 1.0).norm()?, 0.0);
+    assert_eq!((a.norm_1()?, a.norm_inf()?, a.norm_max()?), (2.0, 2.0, 1.0));
     Ok(())
 }
 

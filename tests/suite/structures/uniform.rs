@@ -3,6 +3,7 @@
 use orthant::{Solve, Structure, kind::Two};
 
 use super::*;
+use crate::judge::assert_fails;
 
 pub fn register(suite: &mut Suite) {
     for_scalars!(
@@ -12,7 +13,12 @@ pub fn register(suite: &mut Suite) {
         bands_act_as_their_dense_matrices,
         triangles_multiply_and_solve_in_place_on_either_side,
     );
-    for_engines!(suite, batches_go_item_by_item, structures_print_with_their_zeros_marked);
+    for_engines!(
+        suite,
+        batches_go_item_by_item,
+        triangles_transfer_their_own_entries,
+        structures_print_with_their_zeros_marked
+    );
 }
 
 /// Orders and numbers of columns: empty, exact and estimated conditions, and several blocks.
@@ -27,6 +33,7 @@ fn acts_as<T: Scalar, D: Device>(
     let (n, mut random) = (want.rows, random::<T>(7));
     let what = &format!("{a:?}");
     assert_near::<T>(what, &get(&*a.to_dense()?)?, want, 1);
+    has_norms_of(a, want)?;
     let (b, c, alpha) = (random.matrix(n, cols), random.matrix(n, cols), random.number());
     let (there, mut sum) = (put::<T, D>(device, &b)?, put::<T, D>(device, &c)?);
     assert_near::<T>(what, &get(&*a.matmul(&there)?)?, &(want * &b), n);
@@ -49,6 +56,15 @@ fn acts_as<T: Scalar, D: Device>(
             Ok(x) => assert_eq!(x, narrow(want[(i, j)]), "{what}"),
             Err(error) => assert!(i.max(j) >= n && matches!(error, Error::OutOfRange { .. })),
         }
+    }
+    Ok(())
+}
+
+pub fn has_norms_of<T: Scalar, D: Device>(a: &impl Structure<T, D, Two>, want: &Mat) -> Result<()> {
+    let got = [a.norm()?, a.norm_1()?, a.norm_inf()?, a.norm_max()?].map(Real::to_f64);
+    let norms = [want.norm(), want.norm_1(), want.t().norm_1(), want.norm_max()];
+    for (k, (got, norm)) in got.into_iter().zip(norms).enumerate() {
+        assert_small::<T>(&format!("norm {k}"), (got - norm).abs(), norm, 1);
     }
     Ok(())
 }
@@ -152,6 +168,8 @@ fn batches_go_item_by_item(device: &AnyDevice) -> Result<()> {
     let twice = Mat::of(&[[1.0, 1.0], [2.0, 2.0]]);
     assert_near::<f64>("Hermitian", &get(&*a.hermitian(Uplo::Lower).solve(&b)?)?, &twice, 2);
     assert_eq!(get(&*a.lower().matmul(&x)?)?, Mat::of(&[[2.0, 3.0], [9.0, 9.0]]));
+    assert_eq!(get(&*a.hermitian(Uplo::Lower).norm_1()?)?, Mat::column(&[5.0, 5.0]));
+    assert_eq!(get(&*a.lower().unit().norm_inf()?)?, Mat::column(&[2.0, 2.0]));
 
     let shared = Tridiagonal::from_dense(&matrix![[0.0, 1.0], [2.0, 0.0]])?.to(device)?;
     assert_eq!(get(&*shared.matmul(&b)?)?, Mat::of(&[[9.0, 9.0], [8.0, 10.0]]));
@@ -163,10 +181,36 @@ fn batches_go_item_by_item(device: &AnyDevice) -> Result<()> {
     Ok(())
 }
 
+fn triangles_transfer_their_own_entries(device: &AnyDevice) -> Result<()> {
+    let a = random::<c64>(5).matrix(3, 4);
+    let (l, square) = (band(&a, [ALL, 0], C::ZERO), a.block(0..3, 0..3));
+    // The copies outlive the arrays that they came from.
+    let here = |x: &Mat| put::<c64, _>(&Cpu::default(), &band(x, [ALL, 0], NAN));
+    let there = here(&a)?.lower().unit().adjoint().to(device)?;
+    let unit = l.map(|i, j, x| if i == j { C::ONE } else { x });
+    assert_eq!(get(&*there.to_dense()?)?, unit.adjoint());
+    assert_eq!(get(&*there.t().to_cpu()?.to_dense()?)?, unit.conj());
+    has_norms_of(&there, &unit.adjoint())?;
+
+    let (hermitian, symmetric) = (&square + &square.adjoint(), &square + &square.t());
+    let there = here(&hermitian)?.hermitian(Uplo::Lower).to(device)?;
+    assert_eq!(get(&*there.to_cpu()?.to_dense()?)?, hermitian);
+    assert_solves::<c64>("Hermitian", &hermitian, &get(&*there.inv()?)?, &Mat::identity(3));
+    let there = here(&symmetric)?.t().symmetric(Uplo::Upper).to(device)?;
+    assert_eq!(get(&*there.to_cpu()?.to_dense()?)?, symmetric);
+
+    let oblong = here(&a)?;
+    assert_fails(oblong.hermitian(Uplo::Lower).to(device), "Shape", "to: `a` is 3×4");
+    assert_fails(oblong.symmetric(Uplo::Lower).norm_1(), "Shape", "norm_1: `a` is 3×4");
+    assert!(oblong.upper().norm_max()?.is_nan() && oblong.upper().norm_inf()?.is_nan());
+    Ok(())
+}
+
 fn structures_print_with_their_zeros_marked(device: &AnyDevice) -> Result<()> {
     let a = matrix![[1.0, 2.0], [3.0, 4.0]];
     assert_eq!(a.upper().unit().to_string(), "[[1.0, 2.0],\n [  ., 1.0]]");
     assert_eq!(format!("{:.0}", a.hermitian(Uplo::Lower)), "[[1, 3],\n [3, 4]]");
+    assert_eq!(format!("{:.0}", a.clone().lower_mut()), "[[1, .],\n [3, 4]]");
     let there = Diagonal::new(&vector![1.0_f32, 2.0])?.to(device)?;
     assert!(format!("{there:?}").starts_with("Diagonal<f32> 2×2"));
     assert_eq!(device.transfers().downloads, 0);
