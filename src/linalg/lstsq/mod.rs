@@ -3,16 +3,19 @@
 mod batched;
 mod constrained;
 mod pair;
-mod penalized;
 mod refine;
+mod ridge;
 mod single;
+mod staircase;
+mod weighted;
 
 pub use constrained::GeneralizedLstsq;
 use orthant_core::call::Reduce;
 use orthant_core::{Result, Scalar};
 
 use super::faults::{Each, each};
-use super::solver::right_hand_side;
+use super::intake::Intake;
+use super::solver::{right_hand_side, solution_dims};
 use super::{Faults, strict};
 use crate::gate::{Raw, Tensor};
 use crate::kind::{Kind, One, Single, Three, Two};
@@ -55,6 +58,14 @@ struct Fit {
     x: Tensor,
     residual_norms: Tensor,
     rank: usize,
+}
+
+/// Checks both before they are changed, so that an error has its position in the caller's arrays.
+fn validate(faults: &mut Faults, a: Raw<'_>, b: Raw<'_>) -> Result<()> {
+    a.cx.admit(faults.op, b.cx)?;
+    solution_dims(faults.op, a.dims(), b)?;
+    Intake::check(faults, "a", a)?;
+    Intake::check(faults, "b", b).map(drop)
 }
 
 fn residual_norms(a: Raw<'_>, x: Raw<'_>, b: Raw<'_>) -> Result<Tensor> {

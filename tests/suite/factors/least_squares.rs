@@ -19,6 +19,7 @@ pub fn register(suite: &mut Suite) {
         the_generalised_fit_has_the_shortest_noise,
         a_problem_without_one_solution_is_refused,
     );
+    for_types!(suite, [f32, c64]: light_rows_settle_what_heavy_ones_leave_open);
     for_engines!(suite, a_heavy_row_does_not_drown_the_others, bad_arguments_are_named);
 }
 
@@ -57,10 +58,58 @@ fn weights_scale_the_rows<T: Scalar, D: Device>(device: &D) -> Result<()> {
 fn a_heavy_row_does_not_drown_the_others(device: &AnyDevice) -> Result<()> {
     let a =
         matrix![[0.0, 2.0, 1.0], [1.0, 1.0, 0.0], [1.0, 0.0, 1.0], [0.0, 1.0, 1.0]].to(device)?;
-    let (b, weights) =
-        (vector![7.0, 3.0, 4.0, 5.0].to(device)?, vector![1.0, 1e24, 1e24, 1.0].to(device)?);
-    let x = get(a.lstsq_weighted(&b, &weights)?.solution())?;
-    Judge::new::<f64>(4, &"stiff").near("x", &x, &Mat::column(&[1.0, 2.0, 3.0]));
+    let b = vector![7.0, 3.0, 4.0, 5.0].to(device)?;
+    for heavy in [1e24, 1e32, 1e300] {
+        let fit = a.lstsq_weighted(&b, &*vector![1.0, heavy, heavy, 1.0].to(device)?)?;
+        let want = Mat::column(&[1.0, 2.0, 3.0]);
+        Judge::new::<f64>(4, &heavy).near("x", &get(fit.solution())?, &want);
+        assert_eq!(fit.rank(), 3);
+    }
+    // Rows that are nearly dependent, but not within rounding, all count. These hold exactly.
+    let a = Mat::from_fn(30, 10, |i, j| (i as f64 / 32.0).powi(j as i32).into());
+    let b = Mat::from_fn(30, 1, |i, _| a[(i, 9)] + f64::from(i > 9));
+    let weights = put_vector(
+        device,
+        &Mat::from_fn(30, 1, |i, _| ldexp(C::ONE, -16 * i as i32 - if i > 9 { 200 } else { 0 })),
+    )?;
+    let fit = put::<f64, _>(device, &a)?.lstsq_weighted(&*put(device, &b)?, &weights)?;
+    let want = Mat::from_fn(10, 1, |j, _| f64::from(j == 9).into());
+    Judge::new::<f64>(10, &"powers").times(1e9).near("x", &get(fit.solution())?, &want);
+    Ok(())
+}
+
+/// Each row comes three times, with errors of 3, −1 and 0 in `b` that cancel under the factors 1, 3 and
+/// 2 on its weight. So the solution is known, though the heavy rows are dependent and do not hold.
+fn light_rows_settle_what_heavy_ones_leave_open<T: Scalar, D: Device>(device: &D) -> Result<()> {
+    let mut random = random::<T>(9);
+    let (regular, far) = (whole(&regular(&mut random, 6)), top::<T>() / 4);
+    // The last row of each is the sum of the first two.
+    for (k, (rank, levels, step)) in [
+        (6, [3, 3, 2, 1, 1, 0, 2], 0),
+        (6, [1, 0, 1, 0, 0, 0, 0], 0),
+        (6, [2, 3, 0, 1, 0, 0, 1], 8),
+        (4, [3, 2, 1, 1, 0, 0, 1], 0),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let rows = Mat::from_fn(7, 6, |i, j| match i {
+            6 => regular[(0, j)] + regular[(1, j)],
+            _ => regular[(i % rank, j)],
+        });
+        let a = Mat::from_fn(21, 6, |i, j| rows[(i % 7, j)]);
+        let x = &rows.adjoint() * &whole(&random.matrix(7, 2));
+        let b = (&a * &x).map(|i, _, x| x + [3072.0, -1024.0, 0.0][i / 7]);
+        let weight = |i: usize| ldexp([1.0, 3.0, 2.0][i / 7].into(), far * (levels[i % 7] - 1));
+        let weights = put_vector(device, &Mat::from_fn(21, 1, |i, _| weight(i)))?;
+        let a = put::<T, D>(device, &a.map(|_, j, x| ldexp(x, -step * j as i32)))?;
+        let fit = a.lstsq_weighted(&*put(device, &b)?, &weights)?;
+        let judge = Judge::new::<T>(6, &k);
+        judge.holds("the rank is that of the rows", fit.rank() == rank);
+        judge.near("x", &graded(&get(fit.solution())?, -step, 0), &x);
+        let squares = (0..7).map(|i| 2.0 * 12.0 * 1024_f64.powi(2) * weight(i).re);
+        judge.number("the residual", fit.residual_norm(), squares.sum::<f64>().sqrt());
+    }
     Ok(())
 }
 
