@@ -1,150 +1,71 @@
 //! The eigenvalues and eigenvectors of any square matrix, and of a pair of them.
 
-use orthant_core::call::{self, Binary, Reduce, Unary};
-use orthant_core::{Dtype, Result, Scalar, fail};
+use orthant_core::{Error, Result, Scalar};
 
-use super::iteration::Iteration;
+use super::pairs::Pairs;
 use super::scaled::Scaled;
-use super::{order, require_beside};
-use crate::fusion::Tree;
-use crate::gate::{Dest, Raw, Tensor};
+use super::{graded, require_beside};
+use crate::gate::{Raw, Tensor, maps};
 use crate::kind::{Matrices, Two};
 use crate::linalg::intake::require_square;
-use crate::linalg::scaling::{exponents, unit_shifts};
-use crate::linalg::{Faults, phase, strict};
+use crate::linalg::{Faults, strict};
 use crate::{Array, Cpu, Device, Ref};
 
-/// What rounding can do to the diagonal of a Schur form, in units of ε times the Frobenius norm.
-const ROUNDING: f64 = 16.0;
-
 /// The values, then those of the left and the right vectors that were wanted.
-type Parts = (Tensor, [Option<Tensor>; 2]);
-
 fn decompose(
     faults: &mut Faults,
     a: Raw<'_>,
     b: Option<Raw<'_>>,
     wanted: [bool; 2],
-) -> Result<Parts> {
-    let (op, cx, [items, n, _]) = (faults.op, a.cx, a.dims());
-    require_square(op, a)?;
-    b.iter().try_for_each(|&b| require_beside(op, a, ("b", b), a.dims()))?;
-    let (dtype, square, column) = (a.dtype, a.dims(), [items, n, 1]);
-    let sides = |dtype, make: fn(_, _, _) -> Result<Tensor>| -> Result<[Option<Tensor>; 2]> {
-        let [left, right] = wanted.map(|side| side.then(|| make(cx, dtype, square)).transpose());
-        Ok([left?, right?])
-    };
-    let mut values = Tensor::unfilled(cx, dtype.complex(), column)?;
-    if a.is_empty() {
-        return Ok((values, sides(dtype.complex(), Tensor::unfilled)?));
-    }
-    let a = if b.is_some() { Scaled::new(faults, "a", a) } else { Scaled::balanced(faults, a) }?;
-    let b = b.map(|b| Scaled::new(faults, "b", b.on(cx))).transpose()?;
-    let (a_error, b_error) = (rounding(&a)?, b.as_ref().map(rounding).transpose()?);
-    let mut packed = sides(dtype, Tensor::temp)?;
-    let [alpha, beta] = on_engine(faults, &a, b.as_ref(), &mut packed)?;
-
-    let (found, margins) = match &b_error {
-        Some(b_error) => ratios(faults, [&alpha, &beta], [&a_error, b_error])?,
+) -> Result<(Tensor, [Option<Tensor>; 2])> {
+    require_square(faults.op, a)?;
+    b.iter().try_for_each(|&b| require_beside(faults.op, a, ("b", b), a.dims()))?;
+    let mut pairs = match b {
+        _ if a.is_empty() => Pairs::unfilled(a, wanted)?,
+        Some(b) => of_pencils(faults, [a, b.on(a.cx)], wanted)?,
         None => {
-            let margins = a_error.read().broadcast(column);
-            (Tensor::temp_copy_of(alpha.read())?, Tensor::temp_copy_of(margins)?)
+            let a = Scaled::balanced(faults, "a", a)?;
+            let shifts = [-1.0, 1.0].map(|sign| a.shifts.as_ref().map(|d| d.lazy().times(sign)));
+            Pairs::new(faults, &a, None, shifts, wanted)?
         }
     };
-    let order = order::by_parts(found.read(), margins.read())?;
-    let exponent = b.iter().fold(a.exponent.lazy(), |exponent, b| exponent - &b.exponent);
-    let sorted = || found.lazy().take_rows(&order);
-    sorted().ldexp(exponent.broadcast()).store(values.write())?;
-    faults.require_finite(sorted().is_finite().select(&values, 0.0))?;
+    pairs.columns().try_for_each(|x| faults.poison(x))?;
+    Ok((pairs.values, pairs.vectors))
+}
 
-    let mut vectors = sides(dtype.complex(), Tensor::unfilled)?;
-    for ((packed, v), sign) in packed.iter().zip(&mut vectors).zip([-1.0, 1.0]) {
-        let (Some(packed), Some(v)) = (packed, v) else { continue };
-        unpack(packed.read(), alpha.read(), order.read(), v.write())?;
-        normalize(v.write(), a.shifts.as_ref().map(|shifts| shifts.lazy().times(sign)))?;
-        // A vector of zeros has become NaN.
-        let broken = (!v.lazy().is_finite()).cast(Dtype::Index).largest();
-        faults.flag(broken, |op, _| fail::no_convergence(op))?;
+/// A batch goes to the engine whole, unless one of its pencils is graded.
+fn of_pencils(faults: &mut Faults, pencil: [Raw<'_>; 2], wanted: [bool; 2]) -> Result<Pairs> {
+    let plain = |faults: &mut Faults, [a, b]: [Raw<'_>; 2]| {
+        let (a, b) = (Scaled::new(faults, "a", a)?, Scaled::new(faults, "b", b)?);
+        Pairs::new(faults, &a, Some(&b), [None, None], wanted)
+    };
+    let graded = graded::items(pencil)?;
+    if graded.is_empty() {
+        return plain(faults, pencil);
     }
-    vectors.iter_mut().flatten().chain([&mut values]).try_for_each(|x| faults.poison(x.write()))?;
-    Ok((values, vectors))
-}
-
-/// Writes the left and right vectors, and gives the numerators and, with `b`, the denominators.
-fn on_engine(
-    faults: &mut Faults,
-    a: &Scaled,
-    b: Option<&Scaled>,
-    sides: &mut [Option<Tensor>; 2],
-) -> Result<[Tensor; 2]> {
-    let (a, b) = (a.a.read(), b.map(|b| b.a.read()));
-    let mut alpha = Tensor::temp(a.cx, a.dtype.complex(), [a.items, a.rows, 1])?;
-    let mut beta = Tensor::temp(a.cx, a.dtype, alpha.dims())?;
-    let mut status = Tensor::temp(a.cx, Dtype::Index, [a.items, 1, 1])?;
-    let matrices = || [a].into_iter().chain(b);
-    let mut copies =
-        matrices().map(|x| Tensor::temp(a.cx, x.dtype, x.dims())).collect::<Result<Vec<_>>>()?;
-    let inputs: Vec<_> = matrices().zip(copies.iter_mut().map(Tensor::write)).collect();
-    let sides = sides.each_mut().map(|side| side.as_mut().map(Tensor::write));
-    let vectors: Vec<_> = sides.into_iter().flatten().collect();
-    let (values, info, [left, right]) =
-        (alpha.write(), status.write(), sides.map(|v| v.map(|v| *v)));
-    let pencil = inputs.get(1).map(|(_, b)| (**b, *beta.write()));
-    let call = call::Eig { a: *inputs[0].1, pencil, values: *values, left, right, info: *info };
-    Iteration { inputs: &inputs, values, vectors: &vectors, info }.run(faults, call.into())?;
-    Ok([alpha, beta])
-}
-
-fn rounding(x: &Scaled) -> Result<Tensor> {
-    x.norm()?.lazy().times(ROUNDING * x.a.dtype.epsilon()).temp()
-}
-
-/// The eigenvalues of a pencil, and how far rounding may have moved each.
-fn ratios(
-    faults: &mut Faults,
-    [alpha, beta]: [&Tensor; 2],
-    errors: [&Tensor; 2],
-) -> Result<(Tensor, Tensor)> {
-    let [a_error, b_error] = errors.map(|error| error.lazy().broadcast());
-    let infinite = beta.lazy().abs().le(b_error.clone()).temp()?;
-    let undefined = infinite.lazy() & alpha.lazy().abs().le(a_error.clone());
-    faults.flag(undefined.cast(Dtype::Index).largest(), |op, _| {
-        fail::no_solution(op, "A − λ·B is singular for every λ, so it has no eigenvalues")
-    })?;
-    let quotients = alpha.lazy().over_each(beta.lazy().cast(alpha.dtype));
-    let mut values = infinite.lazy().select(f64::INFINITY, quotients).temp()?;
-    if beta.dtype.is_real() {
-        // The two of a pair may have different denominators, and so differ by rounding.
-        let partners = values.lazy().take_rows(Tree::rows(alpha.rows) - 1.0).conj();
-        values = alpha.lazy().unary(Unary::Im).lt(0.0).select(partners, &values).temp()?;
+    let mut all = Pairs::unfilled(pencil[0], wanted)?;
+    for item in 0..pencil[0].items {
+        let (alone, place) = (&mut Faults::single(faults.op), item..item + 1);
+        let pencil = pencil.map(|x| x.item_range(place.clone()));
+        let result = match graded.binary_search(&item) {
+            Ok(_) => graded::decompose(alone, pencil, wanted),
+            Err(_) => plain(alone, pencil),
+        };
+        match result {
+            Ok(mut one) => one
+                .columns()
+                .zip(all.columns())
+                .try_for_each(|(from, to)| maps::copy(from.read(), to.item_range(place.clone())))?,
+            Err(
+                error @ (Error::NonFinite { .. }
+                | Error::Overflow { .. }
+                | Error::NoSolution { .. }
+                | Error::NoConvergence { .. }),
+            ) => faults.record(item, error)?,
+            Err(error) => return Err(error),
+        }
     }
-    let margins = (values.lazy().abs().times(b_error) + a_error).over_each(beta.lazy().abs());
-    let margins = values.lazy().is_finite().select(margins, 0.0).temp()?;
-    Ok((values, margins))
-}
-
-/// Writes an engine's vectors as complex ones, in the given order.
-fn unpack(packed: Raw<'_>, values: Raw<'_>, order: Raw<'_>, to: Dest<'_>) -> Result<()> {
-    if packed.dtype.is_complex() {
-        return packed.lazy().take_cols(order).store(to);
-    }
-    let signs = values.lazy().take_rows(order).unary(Unary::Im).unary(Unary::Sign).temp()?;
-    let first = (order.lazy() - signs.lazy().lt(0.0).cast(Dtype::Index)).temp()?;
-    let imaginary =
-        packed.lazy().take_cols(first.lazy() + 1.0).times(signs.lazy().broadcast_rows());
-    // Adding zero clears the sign of a zero.
-    packed.lazy().take_cols(&first).binary(Binary::Complex, imaginary + 0.0).store(to)
-}
-
-/// Multiplies each row by its power of two, and gives each column unit length and its phase.
-fn normalize(v: Dest<'_>, rows: Option<Tree<'_>>) -> Result<()> {
-    if let Some(rows) = rows.map(Tree::broadcast_cols) {
-        let cols = unit_shifts(exponents(v.lazy()) + rows.clone())?;
-        v.lazy().ldexp(rows + cols.lazy().broadcast_rows()).store(v)?;
-    }
-    let lengths = v.lazy().per_col(Reduce::Norm).temp()?;
-    v.lazy().unscale(lengths.lazy().broadcast_rows()).store(v)?;
-    phase::fix_columns(v).map(drop)
+    Ok(all)
 }
 
 /// The solutions of `A·x = λ·x`, or of `A·x = λ·B·x`. They are complex, also for a real `T`.
@@ -204,8 +125,8 @@ impl<T: Scalar, D: Device, K: Matrices> Eig<T, D, K> {
 impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     /// The eigenvalues and right eigenvectors of a square matrix.
     ///
-    /// Rows and columns are balanced first, so scaling them by `D·A·D⁻¹` costs no accuracy. For a
-    /// Hermitian matrix, [`eigh`](Self::eigh) is faster and its vectors are orthogonal.
+    /// Rows and columns are balanced first, so scaling a dense matrix by `D·A·D⁻¹` costs no accuracy.
+    /// For a Hermitian matrix, [`eigh`](Self::eigh) is faster and its vectors are orthogonal.
     ///
     /// # Errors
     /// [`Shape`](crate::Error::Shape), [`NonFinite`](crate::Error::NonFinite),
@@ -239,8 +160,11 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
 
     /// The solutions of `A·x = λ·B·x` for two square matrices, by the QZ iteration.
     ///
-    /// `B` may be singular. A value whose denominator is below `16·ε` times the Frobenius norm of `B`
-    /// is given as +∞, and comes last. The matrices are not balanced.
+    /// Rows and columns of uneven size are balanced first. If the values then differ widely in size,
+    /// each group of them gets its own balancing and its own iteration.
+    ///
+    /// `B` may be singular. A value whose denominator is below `16·ε` times the Frobenius norm of the
+    /// balanced `B` is given as +∞, and comes last.
     ///
     /// ```
     /// # use orthant::prelude::*;
@@ -255,7 +179,7 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     /// denominator both vanish, which shows that `A − λ·B` is singular for every `λ`. A GPU needs
     /// `host_fallback`.
     #[track_caller]
-    #[doc(alias("ggev", "ggev3", "qz"))]
+    #[doc(alias("ggev", "ggev3", "ggbal", "qz"))]
     pub fn eig_generalized(&self, b: &Self) -> Result<Eig<T, D, K>> {
         Eig::of("eig_generalized", self.raw(), Some(b.raw()), false)
     }

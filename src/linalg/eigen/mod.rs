@@ -2,18 +2,29 @@
 
 pub(crate) mod definite;
 mod general;
+mod graded;
 mod iteration;
 mod order;
+mod pairs;
 pub(crate) mod part;
 pub(super) mod scaled;
 pub(super) mod schur;
+mod shifted;
+mod standard;
+mod transversal;
 
 pub use general::Eig;
-use orthant_core::{Call, Error, Result, fail};
+use orthant_core::{Call, Dtype, Error, Result, fail};
 pub use schur::Schur;
 
 use crate::fusion::describe;
 use crate::gate::{Context, Raw};
+
+/// The bits by which the values of a pair may differ from the size for which it was scaled. They lose
+/// as many, which is a quarter of all.
+fn reach(dtype: Dtype) -> f64 {
+    (-0.25 * dtype.epsilon().log2()).round()
+}
 
 /// Runs a call that a GPU may lack, and names the user's operation if it does.
 pub(super) fn run<'a>(op: &'static str, cx: &Context, call: impl Into<Call<'a>>) -> Result<()> {

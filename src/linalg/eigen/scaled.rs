@@ -7,7 +7,7 @@ use crate::fusion::Tree;
 use crate::gate::{Dest, Raw, Tensor};
 use crate::linalg::Faults;
 use crate::linalg::intake::{Intake, Reading};
-use crate::linalg::scaling::{exponents, is_present};
+use crate::linalg::scaling::{exponents, is_present, unit_shifts};
 
 /// A sweep halves the logarithm of a dense matrix's imbalance, so a dozen cover the whole range of
 /// `f64`. The rest are for sparse ones, through which a correction spreads step by step.
@@ -39,11 +39,11 @@ impl Scaled {
 
     /// Also makes each row of a square matrix about as long as its column. That can shrink the norm,
     /// and with it the rounding errors, by many orders of magnitude.
-    pub(crate) fn balanced(faults: &mut Faults, from: Raw<'_>) -> Result<Self> {
+    pub(crate) fn balanced(faults: &mut Faults, name: &'static str, from: Raw<'_>) -> Result<Self> {
         if from.is_empty() {
-            return Self::new(faults, "a", from);
+            return Self::new(faults, name, from);
         }
-        let (mut matrix, intake) = checked_copy(faults, "a", from)?;
+        let (mut matrix, intake) = checked_copy(faults, name, from)?;
         let (a, top) = (matrix.write(), f64::from(from.dtype.max_exponent() - HEADROOM));
         // Small entries are the partners of large ones here, and must not underflow first.
         let lift =
@@ -91,6 +91,15 @@ fn checked_copy(faults: &mut Faults, name: &'static str, a: Raw<'_>) -> Result<(
 /// Multiplies each item by its power of two.
 pub(crate) fn shift(a: Dest<'_>, exponent: Tree<'_>) -> Result<()> {
     a.lazy().ldexp(exponent.cast(a.dtype.real()).broadcast()).store(a)
+}
+
+/// Shifts the rows of `v`, and each column so that its largest entry lies in [1, 2). Gives the shifts
+/// of the columns.
+pub(super) fn unbalance_columns(v: Dest<'_>, rows: Tree<'_>) -> Result<Tensor> {
+    let rows = rows.broadcast_cols();
+    let cols = unit_shifts(exponents(v.lazy()) + rows.clone())?;
+    v.lazy().ldexp(rows + cols.lazy().broadcast_rows()).store(v)?;
+    Ok(cols)
 }
 
 /// Osborne's iteration, with all places at once so that it suits any device. Each takes half of the

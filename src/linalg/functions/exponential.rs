@@ -50,7 +50,7 @@ pub(super) fn exponential(faults: &mut Faults, from: Raw<'_>) -> Result<Tensor> 
     if from.is_empty() {
         return Tensor::copy_of(from);
     }
-    let (n, mut scaled) = (from.rows, Scaled::balanced(faults, from)?);
+    let (n, mut scaled) = (from.rows, Scaled::balanced(faults, "a", from)?);
     let [upper, lower] = scaled.triangles()?;
     let triangular = (upper.lazy() | lower.lazy()).temp()?;
     let second = (scaled.a.lazy() * &scaled.a).temp()?;

@@ -6,7 +6,7 @@ use orthant_core::call::{Reduce, SchurRoot, Sylvester, Unary};
 use orthant_core::{Error, Result, Scalar, fail};
 
 use super::exponential::exponential;
-use super::noise;
+use super::{frobenius, noise};
 use crate::fusion::Tree;
 use crate::gate::{Dest, Raw, Tensor};
 use crate::kind::Two;
@@ -47,7 +47,7 @@ struct Principal {
 impl Principal {
     /// `kept` tells how much of the matrix's exponent is to stay in the form.
     fn new(faults: &mut Faults, a: Raw<'_>, kept: fn(f64) -> f64) -> Result<Self> {
-        let scaled = Scaled::balanced(faults, a)?;
+        let scaled = Scaled::balanced(faults, "a", a)?;
         let (exponent, mut form) =
             (scaled.exponent.lazy().read_f64()?, Form::new(faults, &scaled)?);
         let kept = kept(exponent);
@@ -88,10 +88,6 @@ impl Principal {
         faults.require_finite(x.lazy())?;
         Ok(x)
     }
-}
-
-fn frobenius(x: Tree<'_>) -> Result<f64> {
-    x.per_item(Reduce::Norm).read_f64()
 }
 
 fn square_root(faults: &mut Faults, a: Raw<'_>) -> Result<Tensor> {

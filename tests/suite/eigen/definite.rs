@@ -52,10 +52,19 @@ pub fn check<T: Scalar>(judge: &Judge, device: &AnyDevice, a: &Mat, b: &Mat) -> 
     Ok(values.reals())
 }
 
+pub fn values<T: Scalar>(device: &AnyDevice, a: &Mat, b: &Mat) -> Result<Vec<f64>> {
+    Ok(get(&*put::<T, _>(device, a)?.eigvalsh_generalized(&*put(device, b)?)?)?.reals())
+}
+
 fn a_definite_b_makes_the_vectors_orthonormal<T: Scalar>(device: &AnyDevice) -> Result<()> {
     for n in ORDERS.into_iter().chain([260]) {
         let (mut random, judge) = (random::<T>(1), Judge::new::<T>(n, &n));
         check::<T>(&judge, device, &random.hermitian(n), &random.positive_definite(n))?;
+    }
+    // A GPU splits only a larger matrix.
+    if !device.is_host() && !T::IS_COMPLEX {
+        let (mut random, judge) = (random::<T>(1), Judge::new::<T>(530, &"split"));
+        check::<T>(&judge, device, &random.hermitian(530), &random.positive_definite(530))?;
     }
     let (b, judge) = (random::<T>(2).positive_definite(6), Judge::new::<T>(6, &"zero"));
     assert_eq!(check::<T>(&judge, device, &Mat::zeros(6, 6), &b)?, [0.0; 6]);

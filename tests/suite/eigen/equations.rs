@@ -5,7 +5,7 @@ use orthant::prelude::*;
 use super::{awkward, jordan, turned, with_fallback};
 use crate::harness::Suite;
 use crate::judge::*;
-use crate::samples::{extremes, shifted, whole};
+use crate::samples::{extremes, ldexp, shifted, top, whole};
 use crate::support::*;
 
 pub fn register(suite: &mut Suite) {
@@ -15,6 +15,7 @@ pub fn register(suite: &mut Suite) {
         awkward_and_extreme_coefficients_are_solved,
         a_shared_eigenvalue_is_refused,
     );
+    typed!(suite, [f32, c64]: the_units_of_the_unknowns_do_not_matter);
 }
 
 fn sylvester<T: Scalar>(device: &AnyDevice, a: &Mat, b: &Mat, c: &Mat) -> Result<Mat> {
@@ -67,6 +68,35 @@ fn awkward_and_extreme_coefficients_are_solved<T: Scalar>(device: &AnyDevice) ->
             )?;
             satisfies(&Judge::new::<T>(20, &shift), [&a, &b, &c], &shifted(&x, -2));
         }
+    }
+    Ok(())
+}
+
+fn the_units_of_the_unknowns_do_not_matter<T: Scalar>(device: &AnyDevice) -> Result<()> {
+    let (mut random, judge) = (random::<T>(5), Judge::new::<T>(5, &"units"));
+    let (a, b, c) = (positive(&mut random, 5), positive(&mut random, 5), random.hermitian(5));
+    let units = |x: &Mat, [rows, cols]: [i32; 2]| {
+        x.map(|i, j, x| ldexp(x, top::<T>() / 20 * (rows * i as i32 + cols * j as i32)))
+    };
+    let x = sylvester::<T>(device, &units(&a, [1, -1]), &units(&b, [2, -2]), &units(&c, [1, -2]))?;
+    satisfies(&judge, [&a, &b, &c], &units(&x, [-1, 2]));
+    let x = lyapunov::<T>(device, &units(&a, [1, -1]), &units(&c, [1, 1]))?;
+    satisfies(&judge, [&a, &a.adjoint(), &c], &units(&x, [-1, -1]));
+
+    // Balancing shrinks some entries of this solution, and they must not lose their digits by it.
+    let a = Mat::of(&[
+        [-1111.0, -112_110.0, -1_111_000.0, -1e6],
+        [1.0, 0.0, 0.0, 0.0],
+        [0.0, 1.0, 0.0, 0.0],
+        [0.0, 0.0, 1.0, 0.0],
+    ]);
+    let want = whole(&random.positive_definite(4));
+    let q = &(&a * &want) + &(&want * &a.t());
+    let residual = |x: &Mat| &(&(&a * x) + &(x * &a.t())) - &q;
+    let (x, sizes) = (lyapunov::<T>(device, &a, &q)?, |x: &Mat| x.map(|_, _, x| x.norm().into()));
+    let terms = &sizes(&a) * &sizes(&x);
+    for (error, size) in residual(&x).entries.iter().zip(&(&terms + &terms.t()).entries) {
+        judge.small("an entry of the residual", error.norm(), size.re);
     }
     Ok(())
 }

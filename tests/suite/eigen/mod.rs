@@ -16,6 +16,7 @@ mod definite;
 mod equations;
 mod exponential;
 mod general;
+mod graded;
 mod parts;
 mod pencils;
 mod principal;
@@ -34,6 +35,7 @@ pub fn register(suite: &mut crate::harness::Suite) {
     equations::register(suite);
     exponential::register(suite);
     general::register(suite);
+    graded::register(suite);
     parts::register(suite);
     pencils::register(suite);
     principal::register(suite);

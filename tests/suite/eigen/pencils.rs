@@ -25,7 +25,7 @@ pub fn check<T: Scalar>(judge: &Judge, device: &AnyDevice, a: &Mat, b: &Mat) -> 
     both_sides(judge, a, Some(b), &eig)
 }
 
-fn values<T: Scalar>(device: &AnyDevice, a: &Mat, b: &Mat) -> Result<Mat> {
+pub fn values<T: Scalar>(device: &AnyDevice, a: &Mat, b: &Mat) -> Result<Mat> {
     let device = with_fallback(device)?;
     get(&*put::<T, _>(&device, a)?.eigvals_generalized(&*put(&device, b)?)?)
 }
