@@ -47,6 +47,7 @@ INLINE bool mirrors(const Line& row, R tolerance) {
 // with 1, and the whole with 2. An entry that is not finite spoils a pivot or the comparison.
 KERNEL(THREADS) potrf(const Arguments arguments) {
     const Matrix<T> a = operand(arguments, 0), lower = a.band(0, 32);
+    const bool declined = OPTION != 0 && is_declined(arguments);
     Line row;
     if constexpr (OPTION == 2) {
         load_entries<N>(row, a, lane());
@@ -58,6 +59,7 @@ KERNEL(THREADS) potrf(const Arguments arguments) {
         store_row(row, lower, lane());
         operand<i64>(arguments, 1).set(lane(), 0, info);
     } else {
+        if (__any_sync(WARP, declined)) return;
         const R diagonal = re(a.get(lane(), lane())), largest = team_max(diagonal);
         bool sound = is_ordinary(diagonal);
         if constexpr (OPTION == 2) sound &= mirrors(row, ASYMMETRY * largest);

@@ -1,7 +1,11 @@
+// Left alone, the compiler takes just too many registers for six blocks of the largest real items.
+constexpr int LEAST_BLOCKS = N == 32 && sizeof(R) == 8 && !Traits<T>::complex ? 6 : 0;
+
 // A + σI with σ = 1.5·‖A‖₁ is positive definite with a condition of at most 5. So its columns, made
 // orthogonal, are A's eigenvectors, and no rotations need be accumulated. The eigenvalues are their
 // Rayleigh quotients with A itself.
-KERNEL(THREADS) heevd(const Arguments arguments) {
+extern "C" __global__ void __launch_bounds__(THREADS, LEAST_BLOCKS)
+heevd(const Arguments arguments) {
     __shared__ Tile tiles[TEAMS];
     Tile& tile = tiles[team()];
     const Matrix<T> a = operand(arguments, 0);

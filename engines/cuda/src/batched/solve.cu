@@ -1,10 +1,9 @@
 // The fused solve and inverse for matrices of order ORDER. The OPTION right-hand sides ride along
 // as further columns. With none, the factors go to a tile and each lane solves for one column.
 
-constexpr int ROWS = (ORDER + WIDTH - 1) / WIDTH;
 constexpr int LENGTH = ORDER + OPTION;
 
-// A row stays in its lane, and only its place changes. Rows beyond the matrix have the place −1.
+// A row stays in its lane, and only its place changes. Lanes beyond the matrix have the place −1.
 struct Row {
     T at[LENGTH];
     int place;
@@ -21,83 +20,66 @@ struct Exchange {
 };
 
 // Reads a row, and brings its largest entry into [1, 2). Returns whether that could be done.
-INLINE bool load_scaled(Row& row, int index, const Matrix<T>& a, const Matrix<T>& b) {
-    load_entries<ORDER>(row.at, a, index);
-    load_entries<OPTION>(row.at + ORDER, b, index);
+INLINE bool load_scaled(Row& row, const Matrix<T>& a, const Matrix<T>& b) {
+    load_entries<ORDER>(row.at, a, lane());
+    load_entries<OPTION>(row.at + ORDER, b, lane());
     int bits = 0;
 #pragma unroll
     for (int j = 0; j < ORDER; j++) bits = max(bits, leading_bits(row.at[j]));
     row.scale = inverse_power_of(bits);
 #pragma unroll
     for (int j = 0; j < LENGTH; j++) row.at[j] = row.at[j] * row.scale;
-    row.place = index < ORDER ? index : -1;
+    row.place = lane() < ORDER ? lane() : -1;
     row.inverse = T();
-    return index >= ORDER || (bits >= NORMAL_BITS && bits < INFINITE_BITS - NORMAL_BITS);
+    return lane() >= ORDER || (bits >= NORMAL_BITS && bits < INFINITE_BITS - NORMAL_BITS);
 }
 
 // Returns whether all pivots are clear of negligible. The search is one maximum of integers, whose
 // low bits hold the place, so sizes within 2⁻¹⁵ of each other can count as tied.
-INLINE bool eliminate(Row (&rows)[ROWS], Exchange& exchange) {
+INLINE bool eliminate(Row& row, Exchange& exchange) {
     int least = INFINITE_BITS;
 #pragma unroll
     for (int k = 0; k < ORDER; k++) {
-        int key = -1;
-#pragma unroll
-        for (const Row& row : rows) {
-            const T x = row.at[k];
-            const int bits = leading_bits(Traits<T>::complex ? fabs(re(x)) + fabs(im(x)) : re(x));
-            if (row.place >= k) key = max(key, (bits | 31) ^ row.place);
-        }
-        key = team_max(key);
-        least = min(least, key);
+        const T x = row.at[k];
+        const int bits = leading_bits(Traits<T>::complex ? fabs(re(x)) + fabs(im(x)) : re(x));
+        const int key = team_max(row.place >= k ? (bits | 31) ^ row.place : -1);
         const int chosen = ~key & 31;
+        least = min(least, key);
         T* const pivot_row = exchange.buffer[k % 2].at;
+        if (row.place == chosen) {
 #pragma unroll
-        for (Row& row : rows) {
-            if (row.place == chosen) {
-#pragma unroll
-                for (int j = k; j < LENGTH; j++) pivot_row[j] = row.at[j];
-            }
-            row.place = row.place == chosen ? k : row.place == k ? chosen : row.place;
+            for (int j = k; j < LENGTH; j++) pivot_row[j] = row.at[j];
         }
+        row.place = row.place == chosen ? k : row.place == k ? chosen : row.place;
         __syncwarp();
         const Divisor<T> pivot = divisor(pivot_row[k]);
+        if (row.place == k) row.inverse = pivot.inverse;
+        const T multiplier = row.place > k ? x / pivot : T();
+        if (OPTION == 0 && row.place > k) row.at[k] = multiplier;
 #pragma unroll
-        for (Row& row : rows) {
-            if (row.place == k) row.inverse = pivot.inverse;
-            const T multiplier = row.place > k ? row.at[k] / pivot : T();
-            if (OPTION == 0 && row.place > k) row.at[k] = multiplier;
-#pragma unroll
-            for (int j = k + 1; j < LENGTH; j++) {
-                row.at[j] = mul_add(-multiplier, pivot_row[j], row.at[j]);
-            }
+        for (int j = k + 1; j < LENGTH; j++) {
+            row.at[j] = mul_add(-multiplier, pivot_row[j], row.at[j]);
         }
     }
     return least > leading_bits(2 * ORDER * EPSILON);
 }
 
 // Solves for the columns that rode along, and returns whether the solution is finite.
-INLINE bool finish_few(Row (&rows)[ROWS], const Matrix<T>& x) {
-    constexpr int COUNT = OPTION > 0 ? OPTION : 1;
-    __shared__ T solutions[TEAMS][ORDER * COUNT | 1];
+INLINE bool finish_few(Row& row, const Matrix<T>& x) {
+    __shared__ T solutions[TEAMS][ORDER * OPTION | 1];
     T* const solution = solutions[team()];
+    T* const rest = row.at + ORDER;
 #pragma unroll
     for (int k = ORDER - 1; k >= 0; k--) {
 #pragma unroll
         for (int j = 0; j < OPTION; j++) {
-#pragma unroll
-            for (const Row& row : rows) {
-                const T value = row.at[ORDER + j] / Divisor<T>{row.at[k], row.inverse};
-                if (row.place == k) solution[k + j * ORDER] = value;
-            }
+            const T value = rest[j] / Divisor<T>{row.at[k], row.inverse};
+            if (row.place == k) solution[k + j * ORDER] = value;
         }
         __syncwarp();
 #pragma unroll
         for (int j = 0; j < OPTION; j++) {
-#pragma unroll
-            for (Row& row : rows) {
-                row.at[ORDER + j] = mul_add(-row.at[k], solution[k + j * ORDER], row.at[ORDER + j]);
-            }
+            rest[j] = mul_add(-row.at[k], solution[k + j * ORDER], rest[j]);
         }
     }
     bool finite = true;
@@ -109,7 +91,7 @@ INLINE bool finish_few(Row (&rows)[ROWS], const Matrix<T>& x) {
     return finite;
 }
 
-// The same for any `b`, which is the identity if it has no columns. Each lane holds one row.
+// The same for any `b`, which is the identity if it has no columns.
 INLINE bool finish_many(const Row& row, const Matrix<T>& b, const Matrix<T>& x) {
     struct Note {
         T inverse;
@@ -140,16 +122,17 @@ INLINE bool finish_many(const Row& row, const Matrix<T>& b, const Matrix<T>& x) 
     }
 #pragma unroll
     for (int k = 0; k < ORDER; k++) {
+        // These barriers only keep the compiler from looking far ahead, which takes it long.
+        __syncwarp();
 #pragma unroll
         for (int i = k + 1; i < ORDER; i++) {
             column[i] = mul_add(-lu.col[k].at[i], column[k], column[i]);
         }
     }
-    // Otherwise the compiler starts on the next loads, and runs out of registers.
-    __syncwarp();
     bool finite = true;
 #pragma unroll
     for (int k = ORDER - 1; k >= 0; k--) {
+        __syncwarp();
         const T known = column[k] / Divisor<T>{lu.col[k].at[k], notes[k].inverse};
 #pragma unroll
         for (int i = 0; i < k; i++) column[i] = mul_add(-lu.col[k].at[i], known, column[i]);
@@ -163,15 +146,13 @@ INLINE bool finish_many(const Row& row, const Matrix<T>& b, const Matrix<T>& x) 
 KERNEL(THREADS) gesv(const Arguments arguments) {
     __shared__ Exchange exchanges[TEAMS];
     const Matrix<T> a = operand(arguments, 0), x = operand(arguments, 1), b = operand(arguments, 2);
-    Row rows[ROWS];
-    bool sound = true;
-#pragma unroll
-    for (int r = 0; r < ROWS; r++) sound &= load_scaled(rows[r], lane() + r * WIDTH, a, b);
-    sound &= eliminate(rows, exchanges[team()]);
+    Row row;
+    bool sound = load_scaled(row, a, b);
+    sound &= eliminate(row, exchanges[team()]);
     if constexpr (OPTION > 0) {
-        sound &= finish_few(rows, x);
+        sound &= finish_few(row, x);
     } else {
-        sound &= finish_many(rows[0], b, x);
+        sound &= finish_many(row, b, x);
     }
     mark(arguments, DECLINED, !sound);
 }
