@@ -26,6 +26,8 @@ pub(crate) struct Card {
     /// As in `sm_90`.
     pub(crate) architecture: c_int,
     pub(crate) multiprocessors: u32,
+    /// Whether it can promise that all blocks of a launch run at once.
+    pub(crate) is_cooperative: bool,
     pub(crate) total_bytes: usize,
     pub(crate) context: CUcontext,
     /// Null where the driver has no stream-ordered allocator, as on some virtual GPUs.
@@ -80,6 +82,7 @@ impl Card {
             model: format!("{model}, sm_{architecture}, driver for CUDA {major}.{minor}"),
             architecture,
             multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as u32,
+            is_cooperative: attribute(Attribute::CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? != 0,
             total_bytes: 0,
             context,
             pool: null_mut(),

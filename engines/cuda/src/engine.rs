@@ -16,7 +16,7 @@ use crate::job::Job;
 use crate::launch::{Grid, Program, Queue};
 use crate::stream::{LEGACY, Stream};
 use crate::transfer::{Direction, Transfer};
-use crate::{band, batched, driver, kernels, lock, pivoted, vendor};
+use crate::{band, batched, blocked, driver, kernels, lock, pivoted, vendor};
 
 /// Runs calls on one stream of one GPU, in its primary context. Any thread may use it.
 pub struct Cuda {
@@ -197,7 +197,7 @@ unsafe impl Engine for Cuda {
     fn allocate(&self, bytes: usize, fill: Fill) -> Result<Buffer> {
         let (card, stream, bytes) = (self.stream.card, self.stream.raw, bytes.max(1));
         let _bound = card.bind()?;
-        let ptr = card.allocate(bytes, stream)?;
+        let ptr = self.stream.spare.take(bytes).map_or_else(|| card.allocate(bytes, stream), Ok)?;
         if fill == Fill::Zeros {
             // SAFETY: the memory has this length, and nobody else has seen it.
             unsafe {
@@ -210,7 +210,9 @@ unsafe impl Engine for Cuda {
 
     unsafe fn free(&self, buffer: Buffer) {
         // In a lost context or a forked child, the memory is gone already.
-        if let Ok(_bound) = self.stream.card.bind() {
+        if let Ok(_bound) = self.stream.card.bind()
+            && let Some(buffer) = self.stream.spare.keep(buffer)
+        {
             // SAFETY: the caller vouches that the buffer is this card's and no longer used.
             unsafe { self.stream.card.free(buffer.ptr, self.stream.raw) }
         }
@@ -247,6 +249,8 @@ unsafe impl Engine for Cuda {
                 batched::run(&job, call)
             } else if pivoted::handles(call) {
                 pivoted::run(&job, call)
+            } else if blocked::suits(&job, call) {
+                blocked::run(&job, call)
             } else {
                 vendor::run(&job, call)
             }

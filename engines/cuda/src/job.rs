@@ -5,6 +5,7 @@ use std::ptr::{null, null_mut};
 
 use orthant_core::{Result, Usage, Used};
 
+use crate::api::types::{CUfunction_attribute, CUlaunchAttribute, CUlaunchConfig};
 use crate::card::{Bound, Card};
 use crate::launch::{Grid, Program, Queue};
 use crate::lock;
@@ -18,6 +19,18 @@ const ALIGNMENT: usize = 256;
 
 /// Up to this many parameters of a kernel are listed on the stack.
 const FEW_ARGUMENTS: usize = 32;
+
+/// The most blocks in a cluster, unless the kernel is allowed more.
+const PORTABLE_CLUSTER: u32 = 8;
+
+/// How the blocks of a launch come to run at once.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Together {
+    /// Anywhere on the card.
+    Grid,
+    /// Near each other, so that each can read the others' shared memory.
+    Cluster,
+}
 
 /// The context, bound to this thread, and scratch memory that no other call can get meanwhile.
 /// What it gives back may still be in use, but only by work that is already queued on the stream.
@@ -59,6 +72,34 @@ impl<'a> Job<'a> {
         // SAFETY: the memory has this length.
         self.card.check(unsafe { self.card.driver.fill(ptr, 0, bytes, self.stream.raw) })?;
         Ok(ptr)
+    }
+
+    /// As [`Queue::launch`], for a row of blocks that wait for each other: all run at once, or none.
+    pub(crate) unsafe fn launch_together<const N: usize>(
+        &self,
+        program: &Program<'_>,
+        entry: &'static str,
+        Grid { blocks, threads, shared_bytes }: Grid,
+        how: Together,
+        arguments: &[&[u8]; N],
+    ) -> Result<()> {
+        let (card, function) = (self.card, self.card.kernel(program, entry, shared_bytes)?);
+        let attribute = match how {
+            Together::Grid => CUlaunchAttribute::cooperative(),
+            Together::Cluster => CUlaunchAttribute::cluster(blocks),
+        };
+        let (stream, attributes, list) =
+            (self.stream.raw, &raw const attribute, arguments.map(<[u8]>::as_ptr));
+        let config = CUlaunchConfig { blocks, threads, shared_bytes, stream, attributes, count: 1 };
+        // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
+        unsafe {
+            if how == Together::Cluster && blocks[0] > PORTABLE_CLUSTER {
+                let allowed =
+                    CUfunction_attribute::CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED;
+                card.check(card.driver.set_function_attribute(function, allowed, 1))?;
+            }
+            card.check(card.driver.launch_with(&config, function, list.as_ptr(), null_mut()))
+        }
     }
 
     fn free_large(&self, keep: usize) {

@@ -5,6 +5,7 @@
 mod api;
 mod band;
 mod batched;
+mod blocked;
 mod cache;
 mod card;
 mod compile;
@@ -12,6 +13,7 @@ mod driver;
 mod energy;
 mod engine;
 mod event;
+mod fork;
 mod job;
 mod kernels;
 mod launch;
@@ -21,6 +23,7 @@ mod modules;
 mod nvtx;
 mod pinned;
 mod pivoted;
+mod spare;
 mod status;
 mod stream;
 mod toolkit;
@@ -50,6 +53,7 @@ pub mod parts {
             crate::batched::sources(),
             crate::pivoted::sources(),
             crate::band::sources(),
+            crate::blocked::sources(),
         ]
         .concat()
     }

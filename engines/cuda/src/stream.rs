@@ -7,9 +7,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 use cudarc::driver::CudaStream;
 use orthant_core::{Result, fail};
 
-use crate::api::types::CUstream;
+use crate::api::types::{CU_STREAM_NON_BLOCKING, CUstream};
 use crate::card::Card;
 use crate::lock;
+use crate::spare::Spare;
 use crate::vendor::Handles;
 
 /// Without cudarc, no stream is ever shared.
@@ -30,6 +31,8 @@ pub(crate) struct Stream {
     pub(crate) handles: Handles,
     /// The blocks of scratch memory that no call holds.
     pub(crate) arenas: Mutex<Vec<*mut u8>>,
+    pub(crate) spare: Spare,
+    urgent: OnceLock<Box<Stream>>,
 }
 
 // SAFETY: any thread may queue work on a stream; the handles and arenas are behind locks.
@@ -63,8 +66,22 @@ impl Stream {
     }
 
     fn around(card: &'static Card, raw: CUstream, owned: bool) -> Self {
-        let (shared, handles, arenas) = Default::default();
-        Self { card, raw, owned, shared, handles, arenas }
+        let (shared, handles, arenas, spare, urgent) = Default::default();
+        Self { card, raw, owned, shared, handles, arenas, spare, urgent }
+    }
+
+    /// A companion whose kernels go first. The context must be bound.
+    pub(crate) fn urgent(&self) -> Result<&Self> {
+        if let Some(urgent) = self.urgent.get() {
+            return Ok(urgent);
+        }
+        let (card, mut raw) = (self.card, null_mut());
+        // SAFETY: the pointer is to a local. The driver raises the priority to the most urgent it has.
+        card.check(unsafe {
+            card.driver.create_urgent_stream(&mut raw, CU_STREAM_NON_BLOCKING, -100)
+        })?;
+        let made = Box::new(Self::around(card, raw, true));
+        Ok(self.urgent.get_or_init(|| made))
     }
 
     /// Waits for all queued work. The context must be bound.
@@ -85,6 +102,7 @@ impl Drop for Stream {
         unsafe {
             self.handles.destroy(self.card);
             lock(&self.arenas).drain(..).for_each(|arena| self.card.free(arena, self.raw));
+            self.spare.drain().iter().for_each(|spare| self.card.free(spare.ptr, self.raw));
             // A stream that the user still holds must stay.
             let unshared = |shared| Arc::into_inner(shared).is_some();
             if self.owned && self.shared.take().is_none_or(unshared) {

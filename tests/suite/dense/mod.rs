@@ -4,6 +4,7 @@ mod agreement;
 mod cholesky;
 mod eigh;
 mod known;
+mod large_panels;
 mod large_svd;
 mod lstsq;
 mod lu;
@@ -24,6 +25,7 @@ pub fn register(suite: &mut crate::harness::Suite) {
     cholesky::register(suite);
     eigh::register(suite);
     known::register(suite);
+    large_panels::register(suite);
     large_svd::register(suite);
     lstsq::register(suite);
     lu::register(suite);

@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 
 use crate::api::types::{
     CUcontext, CUdevice, CUdevice_attribute, CUevent, CUfunction, CUfunction_attribute,
-    CUmemPool_attribute, CUmemPoolProps, CUmemoryPool, CUmodule, CUstream,
+    CUlaunchConfig, CUmemPool_attribute, CUmemPoolProps, CUmemoryPool, CUmodule, CUstream,
 };
 
 table! {
@@ -28,6 +28,9 @@ table! {
     fn wait_for_context() = cuCtxSynchronize;
 
     fn create_stream(stream: *mut CUstream, flags: c_uint) = cuStreamCreate;
+    fn create_urgent_stream(stream: *mut CUstream, flags: c_uint, priority: c_int)
+        = cuStreamCreateWithPriority;
+    fn queue_wait(stream: CUstream, event: CUevent, flags: c_uint) = cuStreamWaitEvent;
     fn destroy_stream(stream: CUstream) = cuStreamDestroy_v2;
     fn stream_context(stream: CUstream, context: *mut CUcontext) = cuStreamGetCtx;
     fn wait_for_stream(stream: CUstream) = cuStreamSynchronize;
@@ -68,4 +71,8 @@ table! {
         threads_x: c_uint, threads_y: c_uint, threads_z: c_uint, shared_bytes: c_uint,
         stream: CUstream, parameters: *const *const u8, extra: *mut *mut c_void
     ) = cuLaunchKernel;
+    fn launch_with(
+        config: *const CUlaunchConfig, function: CUfunction, parameters: *const *const u8,
+        extra: *mut *mut c_void
+    ) = cuLaunchKernelEx;
 }

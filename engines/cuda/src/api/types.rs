@@ -16,7 +16,39 @@ pub(crate) type CUmemoryPool = *mut c_void;
 pub(crate) type cublasHandle_t = *mut c_void;
 pub(crate) type nvrtcProgram = *mut c_void;
 
+pub(crate) const CU_STREAM_NON_BLOCKING: u32 = 1;
 pub(crate) const CU_EVENT_DISABLE_TIMING: u32 = 2;
+
+#[repr(C)]
+pub(crate) struct CUlaunchConfig {
+    pub(crate) blocks: [u32; 3],
+    pub(crate) threads: [u32; 3],
+    pub(crate) shared_bytes: u32,
+    pub(crate) stream: CUstream,
+    pub(crate) attributes: *const CUlaunchAttribute,
+    pub(crate) count: u32,
+}
+
+#[repr(C, align(8))]
+pub(crate) struct CUlaunchAttribute {
+    id: u32,
+    padding: u32,
+    value: [u32; 16],
+}
+
+impl CUlaunchAttribute {
+    pub(crate) fn cooperative() -> Self {
+        Self::new(2, [1, 0, 0])
+    }
+
+    pub(crate) fn cluster(blocks: [u32; 3]) -> Self {
+        Self::new(4, blocks)
+    }
+
+    fn new(id: u32, words: [u32; 3]) -> Self {
+        Self { id, padding: 0, value: std::array::from_fn(|i| words.get(i).copied().unwrap_or(0)) }
+    }
+}
 
 #[repr(C, align(8))]
 pub(crate) struct CUmemPoolProps {
@@ -47,6 +79,7 @@ pub(crate) enum CUdevice_attribute {
     CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
+    CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH = 95,
     CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED = 115,
 }
 
@@ -62,6 +95,7 @@ pub(crate) enum CUmemPool_attribute {
 #[repr(u32)]
 pub(crate) enum CUfunction_attribute {
     CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
+    CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED = 14,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,4 +1,4 @@
-//! Our own kernels for element-wise work, reductions and array steps.
+//! Our own kernels for element-wise work, reductions, array steps and small products.
 
 mod codegen;
 mod cumsum;
@@ -6,6 +6,7 @@ mod map;
 mod passes;
 mod samples;
 mod scatter;
+mod small_product;
 mod sort;
 pub(crate) mod template;
 mod walk;
@@ -20,6 +21,7 @@ pub(crate) use samples::sources;
 pub(crate) fn handles(call: &Call<'_>) -> bool {
     use Call::*;
     matches!(call, Map(_) | Scan(_) | Residual(_) | Scatter(_) | Sort(_) | CumSum(_) | Random(_))
+        || matches!(call, Gemm(call) if small_product::handles(call))
 }
 
 /// Queues the call.
@@ -31,6 +33,7 @@ pub(crate) unsafe fn run(queue: &dyn Queue, call: &Call<'_>) -> Result<()> {
     unsafe {
         match call {
             Call::Map(call) => map::run(queue, call),
+            Call::Gemm(call) => small_product::run(queue, call),
             Call::Scan(call) => passes::scan(queue, call),
             Call::Residual(call) => passes::residual(queue, call),
             Call::Random(call) => passes::random(queue, call),

@@ -85,6 +85,7 @@ pub(crate) fn sources() -> Vec<(String, String)> {
         if dtype.is_scalar() {
             let mode = [ScanMode::Hermitian, ScanMode::General, ScanMode::Lower][i % 3];
             add("scan", passes::with_scan(dtype, mode, |template| template.source()));
+            add("small product", super::small_product::template(dtype).source());
             add("residual", passes::residual_template(dtype).source());
             let distribution = [Distribution::Uniform, Distribution::Normal][i % 2];
             add("random", passes::random_template(dtype, distribution).source());

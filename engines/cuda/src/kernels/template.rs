@@ -31,7 +31,7 @@ impl Template<'_> {
     }
 
     /// Shows `body` the program, whose source is made only if it is asked for.
-    pub(super) fn with_program<R>(&self, body: impl FnOnce(&Program<'_>) -> R) -> R {
+    pub(crate) fn with_program<R>(&self, body: impl FnOnce(&Program<'_>) -> R) -> R {
         let mut key = Vec::with_capacity(64);
         key.extend(self.name.bytes().chain([0, self.dtype as u8]));
         key.extend(self.constants.iter().flat_map(|&(_, value)| (value as u32).to_ne_bytes()));
@@ -109,7 +109,7 @@ pub(super) fn is_row_major(x: &Operand) -> bool {
 }
 
 /// A packed array that lasts until the call ends.
-pub(super) fn scratch(queue: &dyn Queue, dtype: Dtype, dims: [usize; 3]) -> Result<Operand> {
+pub(crate) fn scratch(queue: &dyn Queue, dtype: Dtype, dims: [usize; 3]) -> Result<Operand> {
     let pointer = queue.scratch(dims.into_iter().fold(dtype.size(), usize::saturating_mul))?;
     Ok(Operand::packed(pointer, dtype, dims[0], dims[1], dims[2]))
 }
