@@ -59,6 +59,8 @@ cuda: absent
   cure       install it with `pip install --force-reinstall nvidia-cublas nvidia-cusolver \
 nvidia-cuda-nvrtc` in an active virtual environment, or set ORTHANT_CUDA_PATH to its folder
 
+mpi: absent; only orthant-cluster needs it
+
 Variables:
   OMP_NUM_THREADS=3 (threads: limits MKL, unless MKL_NUM_THREADS is set)";
     assert_eq!(report.splitn(3, '\n').last(), Some(want));
@@ -124,6 +126,16 @@ fn a_library_that_is_whole_but_does_not_start_gives_its_own_reason() {
     let reason = "  problem    it does not start\n  cure       restart it";
     assert_eq!(section(&report, "mkl"), format!("mkl: absent\n{reason}"));
     assert_says(&section(&report, "cuda"), &[reason, "libcublas not found"]);
+}
+
+#[test]
+fn an_mpi_that_does_not_load_and_a_scalapack_for_another_are_named() {
+    let tree = Tree::new();
+    tree.library("/usr/lib/libmpi.so.40");
+    tree.write("/usr/lib/libscalapack.so.2", tree::elf(&["libmpich.so.12"]));
+    let report = printed(&tree, &tree.system());
+    let words = ["library    /usr/lib/libmpi.so.40", "cannot be loaded", "was built for MPICH"];
+    assert_says(&section(&report, "mpi: unfit"), &words);
 }
 
 /// Rounds the first entry of an f32 product as TF32 would, and has no SVD.

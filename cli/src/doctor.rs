@@ -56,6 +56,15 @@ fn to_json(report: &Report) -> Value {
     });
     let variables = (report.variables.iter())
         .map(|set| json!({ "name": set.name, "value": set.value, "effect": set.effect }));
+    let mpi = report.mpi.as_ref().map(|mpi| {
+        json!({
+            "version": mpi.version,
+            "library": mpi.library.as_ref().map(|path| path.to_string_lossy()),
+            "cuda_aware": mpi.cuda_aware,
+            "scalapack": mpi.scalapack.as_ref().map(|path| path.to_string_lossy()),
+            "findings": findings(&mpi.findings),
+        })
+    });
     json!({
         "version": report.version,
         "platform": report.platform,
@@ -64,6 +73,7 @@ fn to_json(report: &Report) -> Value {
         "threads": report.threads,
         "wsl": report.wsl,
         "engines": Value::from_iter(engines),
+        "mpi": mpi,
         "warnings": findings(&report.warnings),
         "variables": Value::from_iter(variables),
     })

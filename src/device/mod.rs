@@ -1,6 +1,7 @@
 //! Where arrays live, and which engine works on them.
 
 mod any;
+mod by_rank;
 mod cpu;
 #[cfg_attr(feature = "cuda", path = "cuda.rs")]
 #[cfg_attr(not(feature = "cuda"), path = "no_cuda.rs")]

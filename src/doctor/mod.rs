@@ -9,6 +9,7 @@
 //! ```
 
 mod engines;
+mod mpi;
 mod print;
 mod self_test;
 
@@ -16,6 +17,7 @@ use std::env::consts;
 use std::path::PathBuf;
 use std::thread;
 
+pub use mpi::Mpi;
 use orthant_locate::System;
 
 use crate::{AnyDevice, Gpu, Result};
@@ -38,6 +40,8 @@ pub struct Report {
     pub wsl: Option<String>,
     /// `native`, `mkl`, and then each GPU, or `cuda` if there is none.
     pub engines: Vec<Engine>,
+    /// The MPI that `orthant-cluster` would use, if any is installed.
+    pub mpi: Option<Mpi>,
     /// What stops no engine, but costs speed or may break other programs.
     pub warnings: Vec<Finding>,
     /// The variables that are set and change precision, threads or libraries.
@@ -113,7 +117,7 @@ pub fn examine() -> Report {
     let (gpus, _) = (Gpu::count().unwrap_or(0), crate::Cpu::mkl());
     let system = System::current();
     #[cfg_attr(not(feature = "cuda"), expect(unused_mut))]
-    let mut report = report(&system, gpus, &str::parse);
+    let mut report = report(&system, &orthant_locate::loaded_libraries(), gpus, &str::parse);
     #[cfg(feature = "cuda")]
     if let Some(cuda) = report.engines.last_mut() {
         engines::load_toolkit_without_driver(cuda);
@@ -125,12 +129,12 @@ pub fn examine() -> Report {
 #[cfg(feature = "unstable-engine")]
 #[doc(hidden)]
 pub fn examine_made_up(system: &System, gpus: usize, open: Open<'_>) -> Report {
-    report(system, gpus, open)
+    report(system, &[], gpus, open)
 }
 
 type Open<'a> = &'a dyn Fn(&str) -> Result<AnyDevice>;
 
-fn report(system: &System, gpus: usize, open: Open<'_>) -> Report {
+fn report(system: &System, loaded: &[PathBuf], gpus: usize, open: Open<'_>) -> Report {
     let mut names = vec!["native".to_owned(), "mkl".to_owned()];
     names.extend((0..gpus).map(|ordinal| format!("cuda:{ordinal}")));
     names.extend((gpus == 0).then(|| "cuda".to_owned()));
@@ -154,6 +158,7 @@ fn report(system: &System, gpus: usize, open: Open<'_>) -> Report {
         threads: thread::available_parallelism().map_or(1, usize::from),
         wsl: orthant_locate::wsl(system).map(|wsl| wsl.to_string()),
         engines,
+        mpi: mpi::examine(system, loaded),
         warnings,
         variables,
     }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Engine, Finding, Report, Status};
+use super::{Engine, Finding, Mpi, Report, Status};
 
 impl Display for Status {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -22,6 +22,10 @@ impl Display for Report {
         cpu.extend((!self.instructions.is_empty()).then(|| self.instructions.join(" ")));
         write!(f, "CPU: {}\nWSL: {}", cpu.join(", "), self.wsl.as_deref().unwrap_or("no"))?;
         self.engines.iter().try_for_each(|each| engine(f, each))?;
+        match &self.mpi {
+            Some(found) => mpi(f, found)?,
+            None => f.write_str("\n\nmpi: absent; only orthant-cluster needs it")?,
+        }
         if !self.warnings.is_empty() {
             f.write_str("\n\nWarnings:")?;
             self.warnings.iter().try_for_each(|each| finding(f, each))?;
@@ -46,6 +50,18 @@ fn engine(f: &mut Formatter<'_>, engine: &Engine) -> fmt::Result {
         line(f, "self-test", &"passed")?;
     }
     engine.findings.iter().try_for_each(|each| finding(f, each))
+}
+
+fn mpi(f: &mut Formatter<'_>, mpi: &Mpi) -> fmt::Result {
+    write!(f, "\n\nmpi: {}", if mpi.findings.is_empty() { "found" } else { "unfit" })?;
+    mpi.library.iter().try_for_each(|file| line(f, "library", &file.display()))?;
+    if let Some(version) = &mpi.version {
+        line(f, "version", version)?;
+        let aware = mpi.cuda_aware.map(|aware| if aware { "yes" } else { "no" });
+        line(f, "CUDA-aware", &aware.unwrap_or("it does not tell"))?;
+    }
+    mpi.scalapack.iter().try_for_each(|file| line(f, "ScaLAPACK", &file.display()))?;
+    mpi.findings.iter().try_for_each(|each| finding(f, each))
 }
 
 fn finding(f: &mut Formatter<'_>, finding: &Finding) -> fmt::Result {

@@ -18,6 +18,7 @@ mod factors;
 mod operations;
 mod pairs;
 mod programs;
+mod ranks;
 #[cfg(feature = "io")]
 mod real_data;
 mod structures;
@@ -32,6 +33,7 @@ fn main() -> std::process::ExitCode {
     factors::register(&mut suite);
     operations::register(&mut suite);
     programs::register(&mut suite);
+    ranks::register(&mut suite);
     #[cfg(feature = "io")]
     real_data::register(&mut suite);
     pairs::register(&mut suite);

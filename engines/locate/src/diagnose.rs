@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::missing::Flaw;
 use crate::places::{is_stub, loader_path, present};
 use crate::wsl::DRIVER_FOLDER;
-use crate::{System, Threading, Wsl, cuda, driver, mkl, wsl};
+use crate::{System, Threading, Wsl, cuda, driver, mkl, mpi, wsl};
 
 /// Something in the set-up that costs speed or may break other programs.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,7 +39,7 @@ pub struct Setting {
 }
 
 /// A name that ends in `_` stands for all that start with it.
-const EFFECTS: [(&str, &str); 21] = [
+const EFFECTS: &[(&str, &str)] = &[
     ("CUBLAS_EMULATE_", "precision: lets cuBLAS emulate floating-point products"),
     ("CUBLAS_EMULATION_", "precision: chooses when cuBLAS emulates floating-point products"),
     ("CUBLAS_WORKSPACE_CONFIG", "repeatability: fixes cuBLAS's workspace"),
@@ -60,6 +60,8 @@ const EFFECTS: [(&str, &str); 21] = [
     ("ORTHANT_CACHE_DIR", "files: where compiled GPU kernels are kept"),
     (cuda::VARIABLE, "libraries: the only folder searched for CUDA"),
     (mkl::VARIABLE, "libraries: the only folder searched for MKL"),
+    (mpi::MPI_VARIABLE, "libraries: the only folder searched for MPI"),
+    (mpi::SCALAPACK_VARIABLE, "libraries: the only folder searched for ScaLAPACK"),
     ("RAYON_NUM_THREADS", "threads: limits the host engines"),
 ];
 

@@ -5,4 +5,5 @@ mod build;
 mod cuda;
 mod driver;
 mod mkl;
+mod mpi;
 mod tree;
