@@ -30,6 +30,8 @@ mod npy;
 mod npz;
 mod number;
 mod options;
+#[doc(hidden)]
+pub mod parts;
 mod reader;
 mod replace;
 mod source;

@@ -147,13 +147,7 @@ impl Reader {
     }
 
     fn tensor(&mut self, dtype: Dtype, rank: usize) -> Parsed<Tensor> {
-        if self.is_complex() && !dtype.is_complex() {
-            return Err(Fault::new(format!(
-                "the entries are complex, and {dtype} would lose their imaginary parts; read them \
-                 as {}",
-                dtype.complex()
-            )));
-        }
+        require_field(self.dtype(), dtype)?;
         let (stored, wanted) = dims(self.shape(), rank)?;
         let bytes = stored.iter().fold(dtype.size() as u128, |n, &d| n.saturating_mul(d as u128));
         let options = &self.options;
@@ -228,6 +222,17 @@ pub(super) fn dims(shape: &[usize], rank: usize) -> Parsed<([usize; 3], [usize; 
         [_, len, 1] | [_, 1, len] => Ok((stored, [1, len, 1])),
         _ => Err(misfit()),
     }
+}
+
+/// Refuses to read complex entries as real ones.
+pub(super) fn require_field(stored: Dtype, dtype: Dtype) -> Parsed<()> {
+    if stored.is_complex() && !dtype.is_complex() {
+        return Err(Fault::new(format!(
+            "the entries are complex, and {dtype} would lose their imaginary parts; read them as {}",
+            dtype.complex()
+        )));
+    }
+    Ok(())
 }
 
 /// The entries of a packed host tensor of `T`.

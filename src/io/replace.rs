@@ -17,30 +17,58 @@ pub(super) fn replace(path: &Path, fill: Fill<'_>) -> io::Result<()> {
         let mut out = io::stdout().lock();
         return fill(&mut out).and_then(|()| out.flush());
     }
-    let old = match fs::metadata(path) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-        old => old.ok(),
-    };
-    let target = follow(path)?.filter(|_| old.as_ref().is_none_or(fs::Metadata::is_file));
-    let Some(target) = target else {
+    let Some(mut new) = Replacement::of(path)? else {
         return fill(&mut OpenOptions::new().append(true).open(path)?);
     };
-    if old.is_some() {
-        // A rename would also replace a file that its owner has made read-only.
-        OpenOptions::new().write(true).open(&target)?;
+    fill(new.temporary.as_file_mut())?;
+    new.finish()
+}
+
+/// A temporary file beside its target, which is removed unless it is finished.
+pub struct Replacement {
+    temporary: tempfile::NamedTempFile,
+    target: PathBuf,
+    replaces: bool,
+}
+
+impl Replacement {
+    /// `None` for what cannot be replaced.
+    pub(super) fn of(path: &Path) -> io::Result<Option<Self>> {
+        let old = match fs::metadata(path) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+            old => old.ok(),
+        };
+        let target = follow(path)?.filter(|_| old.as_ref().is_none_or(fs::Metadata::is_file));
+        let Some(target) = target else { return Ok(None) };
+        if old.is_some() {
+            // A rename would also replace a file that its owner has made read-only.
+            OpenOptions::new().write(true).open(&target)?;
+        }
+        let create = |name: &Path| File::create_new(name);
+        let temporary =
+            tempfile::Builder::new().prefix(".orthant-").make_in(folder(&target), create)?;
+        if let Some(old) = &old {
+            inherit(temporary.as_file(), old)?;
+        }
+        Ok(Some(Self { temporary, target, replaces: old.is_some() }))
     }
-    let create = |name: &Path| File::create_new(name);
-    let mut temporary =
-        tempfile::Builder::new().prefix(".orthant-").make_in(folder(&target), create)?;
-    if let Some(old) = &old {
-        inherit(temporary.as_file(), old)?;
+
+    /// Where the temporary file is.
+    pub fn path(&self) -> &Path {
+        self.temporary.path()
     }
-    fill(temporary.as_file_mut())?;
-    if old.is_some() {
-        temporary.as_file().sync_data()?;
+
+    /// Puts it in the target's place.
+    ///
+    /// # Errors
+    /// Those of the system.
+    pub fn finish(self) -> io::Result<()> {
+        if self.replaces {
+            self.temporary.as_file().sync_data()?;
+        }
+        self.temporary.persist(&self.target)?;
+        Ok(())
     }
-    temporary.persist(&target)?;
-    Ok(())
 }
 
 fn folder(path: &Path) -> &Path {

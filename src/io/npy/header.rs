@@ -20,10 +20,10 @@ pub(in crate::io) struct Header {
     /// `b`, `i`, `u`, `f` or `c`.
     pub(super) class: u8,
     /// Bytes in an entry.
-    pub(super) size: usize,
+    pub(in crate::io) size: usize,
     /// Whether the byte order is not this machine's.
     pub(super) swapped: bool,
-    pub(super) fortran: bool,
+    pub(in crate::io) fortran: bool,
 }
 
 impl Header {

@@ -7,7 +7,7 @@ use std::io::{self, Read, SeekFrom, Write};
 
 use bytemuck::{cast_slice, cast_slice_mut};
 pub(super) use header::Header;
-use orthant_core::{Scalar, with_scalar};
+use orthant_core::{Dtype, Scalar, with_scalar};
 
 use super::ReadOptions;
 use super::fault::Parsed;
@@ -59,15 +59,7 @@ fn read_as<T: Scalar>(
     let ([items, rows, cols], len) = (to.dims(), to.len());
     let (mut bytes, mut done) = (Vec::new(), 0);
     let mut next = |block: &mut [T]| -> Parsed<()> {
-        if header.stores(T::DTYPE) {
-            from.read_exact(cast_slice_mut(block))?;
-        } else {
-            for part in block.chunks_mut(BLOCK / header.size) {
-                bytes.resize(part.len() * header.size, 0);
-                from.read_exact(&mut bytes)?;
-                convert::convert(header, &mut bytes, part)?;
-            }
-        }
+        read_entries(header, from, &mut bytes, block)?;
         done += block.len();
         options.report(done, len);
         Ok(())
@@ -99,6 +91,24 @@ fn read_as<T: Scalar>(
     }
 }
 
+/// Reads the next entries in the file's order, by way of `bytes` if they need converting.
+pub(super) fn read_entries<T: Scalar>(
+    header: &Header,
+    from: &mut dyn Read,
+    bytes: &mut Vec<u8>,
+    to: &mut [T],
+) -> Parsed<()> {
+    if header.stores(T::DTYPE) {
+        return Ok(from.read_exact(cast_slice_mut(to))?);
+    }
+    for part in to.chunks_mut(BLOCK / header.size) {
+        bytes.resize(part.len() * header.size, 0);
+        from.read_exact(bytes)?;
+        convert::convert(header, bytes, part)?;
+    }
+    Ok(())
+}
+
 /// The part of an array that a range of the file's slowest index names.
 type Part = fn(Dest<'_>, std::ops::Range<usize>) -> Dest<'_>;
 
@@ -107,23 +117,25 @@ type Part = fn(Dest<'_>, std::ops::Range<usize>) -> Dest<'_>;
 pub(super) fn write(to: &mut dyn Write, x: Entries<'_>) -> io::Result<()> {
     let ([items, rows, cols], dtype) = (x.raw.dims(), x.raw.dtype);
     let by_columns = x.rank == 2 && !x.raw.t().is_packed();
-    let shape = match x.rank {
-        1 => format!("{rows},"),
-        2 => format!("{rows}, {cols}"),
-        _ => format!("{items}, {rows}, {cols}"),
-    };
+    let shape = if x.rank == 1 { &[rows] } else { &[items, rows, cols][3 - x.rank..] };
+    to.write_all(&header_bytes(dtype, shape, by_columns))?;
+
+    let x = if by_columns || x.rank == 1 { x } else { Entries { raw: x.raw.t(), ..x } };
+    with_scalar!(dtype, T => write_data::<T>(to, x), unreachable!("entries are scalars"))
+}
+
+/// All that precedes the entries of an array.
+pub fn header_bytes(dtype: Dtype, shape: &[usize], by_columns: bool) -> Vec<u8> {
+    let comma = if shape.len() == 1 { "," } else { "" };
+    let shape = shape.iter().map(usize::to_string).collect::<Vec<_>>().join(", ") + comma;
     let order = if cfg!(target_endian = "big") { '>' } else { '<' };
     let descr = format!("{order}{}{}", if dtype.is_complex() { 'c' } else { 'f' }, dtype.size());
     let fortran = if by_columns { "True" } else { "False" };
     let text = format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': ({shape}), }}");
     // The data starts on a multiple of 64 bytes, after ten bytes, the text and a line break.
     let width = (text.len() + 11).next_multiple_of(64) - 11;
-    to.write_all(b"\x93NUMPY\x01\x00")?;
-    to.write_all(&(width as u16 + 1).to_le_bytes())?;
-    writeln!(to, "{text:width$}")?;
-
-    let x = if by_columns || x.rank == 1 { x } else { Entries { raw: x.raw.t(), ..x } };
-    with_scalar!(dtype, T => write_data::<T>(to, x), unreachable!("entries are scalars"))
+    let text = format!("{text:width$}\n");
+    [b"\x93NUMPY\x01\x00", &(text.len() as u16).to_le_bytes()[..], text.as_bytes()].concat()
 }
 
 fn write_data<T: Scalar>(to: &mut dyn Write, x: Entries<'_>) -> io::Result<()> {
