@@ -59,7 +59,8 @@ impl<'a, T: Scalar, D: Device, K: Matrices> Triangular<'a, T, D, K> {
     /// # use orthant::prelude::*;
     /// let device = AnyDevice::best();
     /// let l = matrix![[2.0, f64::NAN], [1.0, 4.0]].lower().to(&device)?;
-    /// assert_eq!(l.solve(&vector![2.0, 9.0].to(&device)?)?.to_cpu()?, vector![1.0, 2.0]);
+    /// let b = vector![2.0, 9.0].to(&device)?;
+    /// assert_eq!(l.solve(&b)?.to_cpu()?, vector![1.0, 2.0]);
     /// # Ok::<(), Error>(())
     /// ```
     ///

@@ -80,19 +80,19 @@ impl Pencil {
         let (theta, mut x) = self.sum.solve(faults, self.b.write(), true)?;
         // `θ = xᴴ·B·x` carries the rounding of the terms of that sum, and that of the largest `θ`.
         let terms = x.lazy().abs().times(diagonal.lazy().unary(Unary::Sqrt).broadcast_cols());
-        let largest = theta.lazy().abs().largest().broadcast();
-        let scale = if self.weight == 0.0 {
-            terms.per_col(Reduce::Norm).unary(Unary::Square).max(largest)
+        let terms = if self.weight == 0.0 {
+            terms.per_col(Reduce::Norm)
         } else {
-            // A shifted factor holds the rounding of `B` too, so those errors can add up.
-            let lengths = x.lazy().abs().per_col(Reduce::Sum).max(1.0);
-            terms.per_col(Reduce::Sum).unary(Unary::Square).max(largest.times(lengths))
+            // A shifted factor enlarges the rounding of `B`, and the reduction spreads it to all values.
+            terms.per_col(Reduce::Sum).largest().broadcast()
         };
+        let scale = terms.unary(Unary::Square).max(theta.lazy().abs().largest().broadcast());
         let noise = scale.times(rounding(x.rows, x.dtype)).temp()?;
+        let noise = noise.read().broadcast(theta.dims());
         if theta.lazy().lt(-noise.lazy()).any()? {
             return Ok(None);
         }
-        let finite = || theta.lazy().gt(&noise);
+        let finite = || theta.lazy().gt(noise);
         let sums = finite().select(theta.lazy().unary(Unary::Recip), f64::INFINITY).temp()?;
 
         let v = x.write();

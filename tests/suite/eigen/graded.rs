@@ -133,6 +133,14 @@ fn small_masses_give_large_finite_values<T: Scalar>(device: &AnyDevice) -> Resul
     values.iter().zip(&masses[..22]).for_each(|(&x, m)| judge.number("a value", x, m.recip()));
     assert_eq!(values[22..], [f64::INFINITY; 2]);
 
+    // A graded `B` of rank one, whose rounding each further shift enlarges.
+    let root = [40.0, 2.0, 0.004, 256.0, 0.016, 0.016, 128.0, 6.0, 0.0, 0.008, 128.0];
+    let root = root.map(|x: f64| (1024.0 * x).round());
+    for _ in 0..8 {
+        let (a, b) = (random.positive_definite(11), real(11, |i, j| root[i] * root[j]));
+        assert_eq!(definite::values::<T>(device, &a, &b)?[1..], [f64::INFINITY; 10]);
+    }
+
     // Two unit masses that are free to move, with a tiny one between their springs.
     let springs = Mat::of(&[[1.0, -1.0, 0.0], [-1.0, 2.0, -1.0], [0.0, -1.0, 1.0]]);
     let judge = Judge::new::<T>(3, &"free");

@@ -27,8 +27,10 @@ pub fn register(suite: &mut Suite) {
 fn any_matrices(random: &mut Random) -> Vec<Mat> {
     let full = [(0, 0), (0, 2), (2, 0), (1, 1), (9, 4), (4, 9), (70, 33)]
         .map(|(m, n)| random.matrix(m, n));
+    let steep = graded(&random.matrix(6, 4), -8, 0);
     full.into_iter()
         .chain([Mat::zeros(3, 2), jordan(5, 5), of_rank(random, 12, 8, 3).scaled(1.0 / 128.0)])
+        .chain([steep.t(), steep])
         .collect()
 }
 
