@@ -109,6 +109,11 @@ fn powers_are_repeated_products<T: Scalar>(device: &AnyDevice) -> Result<()> {
             want = &want * &a;
         }
     }
+    for (name, a) in awkward(random::<T>(5), 6, eps::<T>()) {
+        let cube = get(&*put::<T, _>(device, &a)?.matrix_power(3)?)?;
+        let error = (&cube - &(&(&a * &a) * &a)).norm();
+        Judge::new::<T>(6, &name).small("the cube", error, a.norm().powi(3));
+    }
     let (swap, nilpotent) =
         (real(2, |i, j| f64::from(i != j)), put::<T, _>(device, &jordan(4, 0.0))?);
     assert_eq!(get(&*put::<T, _>(device, &swap)?.matrix_power(i64::MAX)?)?, swap);

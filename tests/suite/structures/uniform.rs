@@ -4,6 +4,7 @@ use orthant::{Solve, Structure, kind::Two};
 
 use super::*;
 use crate::judge::assert_fails;
+use crate::samples::{ldexp, top};
 
 pub fn register(suite: &mut Suite) {
     for_scalars!(
@@ -13,6 +14,7 @@ pub fn register(suite: &mut Suite) {
         bands_act_as_their_dense_matrices,
         triangles_multiply_and_solve_in_place_on_either_side,
     );
+    for_types!(suite, [f32, c64]: graded_triangles_keep_each_entry_of_a_solution);
     for_engines!(
         suite,
         batches_go_item_by_item,
@@ -156,6 +158,24 @@ fn triangles_multiply_and_solve_in_place_on_either_side<T: Scalar, D: Device>(
         stored.lower().adjoint().rsolve_in_place(&mut x)?;
         stored.lower().matmul_in_place(&mut x.t_mut())?;
         assert_near::<T>("A·b", &get(&x)?.t(), &(&l * &b.t()), n);
+    }
+    Ok(())
+}
+
+fn graded_triangles_keep_each_entry_of_a_solution<T: Scalar, D: Device>(device: &D) -> Result<()> {
+    let (mut random, step) = (random::<T>(6), top::<T>() / 16);
+    let (a, b) = (random.positive_definite(6), random.matrix(6, 1));
+    let rows = |x: &Mat| x.map(|i, _, x| ldexp(x, step * (3 - (i as i32 + 2) % 6)));
+    let (stored, rhs) = (put::<T, D>(device, &rows(&rows(&a).t()).t())?, put(device, &rows(&b))?);
+    let (lower, hermitian) = (stored.lower(), stored.hermitian(Uplo::Upper));
+    let l = band(&a, [ALL, 0], C::ZERO);
+    for (what, a, x) in [
+        ("triangular", &l, lower.solve(&rhs)?),
+        ("packed triangular", &l, TriangularPacked::from_dense(&lower)?.solve(&rhs)?),
+        ("Hermitian", &a, hermitian.solve(&rhs)?),
+        ("packed Hermitian", &a, HermitianPacked::from_dense(&hermitian)?.solve(&rhs)?),
+    ] {
+        assert_solves::<T>(what, a, &rows(&get(&x)?), &b);
     }
     Ok(())
 }
