@@ -12,11 +12,11 @@ pub use pivoted::PivotedCholesky;
 
 use super::faults::{Each, each};
 use super::intake::{Intake, Reading, ordinary_limit};
-use super::solver::triangle::invert_lower;
+use super::solver::triangle::{adjoint_times_lower, invert_lower};
 use super::solver::{Determinant, Factored, Prepared, Solver, State};
 use super::{Faults, Solve, fused, strict};
 use crate::dense::Marks;
-use crate::gate::blas::{self, Triangle};
+use crate::gate::blas::Triangle;
 use crate::gate::{Dest, Raw, Tensor, maps};
 use crate::kind::{Matrices, Three, Two};
 use crate::{Array, Cpu, Device, Ref};
@@ -119,7 +119,7 @@ impl Solver for Factors {
     fn invert_scaled(&self, x: Dest<'_>) -> Result<()> {
         let mut inverse = Tensor::temp(x.cx, x.dtype, x.dims())?;
         invert_lower(self.lower(), inverse.write())?;
-        blas::herk(1.0, inverse.read().adjoint(), 0.0, x, Uplo::Lower)?;
+        adjoint_times_lower(inverse.read(), x)?;
         maps::mirror(x, Uplo::Lower)
     }
 }

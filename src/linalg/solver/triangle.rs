@@ -1,24 +1,45 @@
 //! Steps on triangular factors that several factorisations share.
 
+use std::ops::Range;
+
 use orthant_core::call::Binary;
-use orthant_core::{Dtype, Result};
+use orthant_core::{Dtype, Result, Uplo, c64};
 
 use crate::fusion::Tree;
-use crate::gate::blas::Triangle;
+use crate::gate::blas::{self, Triangle};
 use crate::gate::{Dest, Raw};
 
-/// The inverse is found in this many blocks of columns, each of which skips the zeros above it.
-const BLOCKS: usize = 8;
-/// Narrower blocks lose more in the solves than they save.
-const NARROWEST: usize = 64;
+/// A triangle is worked on in this many blocks of rows, each of which skips the zeros to its right.
+const BLOCKS: usize = 16;
+/// On the host and on a GPU, lower blocks lose more in their products than they save. Timed on
+/// the inverse from Cholesky's factor, at orders 128 to 8192.
+const LOWEST: [usize; 2] = [128, 512];
 
-/// `x = l⁻¹`, for a lower triangle.
+/// The blocks of rows of the square `x`.
+fn blocks(x: Raw<'_>) -> impl DoubleEndedIterator<Item = Range<usize>> + use<> {
+    let (n, lowest) = (x.rows, LOWEST[usize::from(!x.cx.is_host())]);
+    let height = n.div_ceil(BLOCKS).next_multiple_of(lowest).max(1);
+    (0..n).step_by(height).map(move |first| first..n.min(first + height))
+}
+
+/// `x = l⁻¹`, for a lower triangle. It is forward substitution, with nearly all work in products.
 pub(crate) fn invert_lower(l: Triangle<'_>, x: Dest<'_>) -> Result<()> {
     let n = x.rows;
     Tree::identity(x.dtype, n, n).store(x)?;
-    let width = n.div_ceil(BLOCKS).max(NARROWEST);
-    (0..n).step_by(width).try_for_each(|j| {
-        Triangle { a: l.a.block(j..n, j..n), ..l }.solve(x.block(j..n, j..n.min(j + width)))
+    blocks(x.read()).try_for_each(|rows| {
+        let (done, below) = (x.block(rows.clone(), 0..rows.end), rows.end..n);
+        Triangle { a: l.a.block(rows.clone(), rows.clone()), ..l }.solve(done)?;
+        let rest = x.block(below.clone(), 0..rows.end);
+        blas::gemm(-c64::ONE, l.a.block(below, rows), done.read(), c64::ONE, rest)
+    })
+}
+
+/// The lower triangle of `x = lᴴ·l`, where `l` has zeros above its diagonal.
+pub(crate) fn adjoint_times_lower(l: Raw<'_>, x: Dest<'_>) -> Result<()> {
+    // The last block reaches all of `x`, so it needs nothing there.
+    blocks(l).rev().try_for_each(|rows| {
+        let (end, beta) = (rows.end, f64::from(rows.end != l.rows));
+        blas::herk(1.0, l.block(rows, 0..end).adjoint(), beta, x.block(0..end, 0..end), Uplo::Lower)
     })
 }
 

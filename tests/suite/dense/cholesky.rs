@@ -20,6 +20,7 @@ pub fn register(suite: &mut Suite) {
         the_first_bad_pivot_is_named,
         refactor_reuses_its_memory_and_recovers,
     );
+    for_types!(suite, [f64, c32]: an_inverse_in_several_blocks_has_a_small_residual);
 }
 
 pub fn rebuilds(judge: &Judge, a: &Mat, l: &Mat) {
@@ -47,6 +48,21 @@ fn the_factor_rebuilds_the_matrix_and_solves<T: Scalar, D: Device>(device: &D) -
         judge.holds("the memory is reused", l.as_ptr() == address);
         rebuilds(&judge, &a, &get(&l)?);
     }
+    Ok(())
+}
+
+fn an_inverse_in_several_blocks_has_a_small_residual<T: Scalar, D: Device>(
+    device: &D,
+) -> Result<()> {
+    let (n, mut random) =
+        (if device.info().name.starts_with("cuda") { 1100 } else { 200 }, random::<T>(7));
+    // A few large eigenvalues leave blocks that are all ill-conditioned.
+    let (few, probes) = (random.matrix(n, 20), random.matrix(n, 4));
+    let a = &(&few * &few.adjoint()) + &Mat::identity(n).scaled(n as f64 * eps::<T>().powf(0.6));
+    let inverse = get(&*put::<T, D>(device, &a)?.cholesky()?.inv()?)?;
+    let (judge, images) = (Judge::new::<T>(4, &n), &inverse * &probes);
+    judge.holds("the inverse is Hermitian", inverse == inverse.adjoint());
+    judge.small("A·X", (&(&a * &images) - &probes).norm(), a.norm() * inverse.norm());
     Ok(())
 }
 
