@@ -55,6 +55,9 @@ impl Tensor {
         Ok(copy)
     }
 
+    /// A seed for probes that must be independent of the input, which a small seed may have made.
+    pub(crate) const PROBE_SEED: u64 = 0x6f72_7468_616e_7421;
+
     /// A temporary of random numbers. It must have entries.
     pub(crate) fn random(
         cx: &Context,

@@ -33,40 +33,15 @@ impl Task for Solve {
             Some(_) => job.right_side(1, a.nrows())?,
             None => (a.matmul(&ones)?, true),
         };
-        let (x, rcond) = job.timed("solving", || solve(&a, &b))?;
+        let (x, rcond) = job.timed("solving", || a.solve_and_rcond(&b))?;
         let mut report = job
             .report(a.shape())
             .measure("residual", measure::solve(&a, &x, &b)?, measure::SOLVE)
-            .measure("rcond", rcond, super::RCOND_1);
+            .measure("rcond", rcond.to_f64(), super::RCOND_1);
         if self.b.is_none() {
             let error = (&x - &ones).eval()?.norm_max()?.to_f64();
             report = report.measure("error", error, "max |x − 1|");
         }
         Ok(report.result(values::solution(&x, is_vector)?))
     }
-}
-
-/// The solution and `rcond`, from one factorisation unless the system is difficult.
-///
-/// The careful driver keeps its factors to itself, so asking it for both would factor twice. Far from
-/// singularity one step of refinement does what its scaling does; all else goes to it, and so gets its
-/// verdict and its message.
-fn solve<T: Scalar>(
-    a: &MatrixRef<T, AnyDevice>,
-    b: &MatrixRef<T, AnyDevice>,
-) -> Result<(Matrix<T, AnyDevice>, f64)> {
-    let epsilon = T::Real::EPSILON.to_f64();
-    let mut rcond = f64::NAN;
-    let mut direct = || -> Result<_> {
-        let lu = a.lu()?;
-        rcond = lu.rcond()?.to_f64();
-        if rcond < epsilon.powf(0.75) {
-            return Ok(None);
-        }
-        let rough = lu.solve(b)?;
-        let x = (&rough + &lu.solve(&(b - a * &rough).eval()?)?).eval()?;
-        Ok((measure::solve(a, &x, b)? <= epsilon).then_some(x))
-    };
-    let x = direct().ok().flatten().map_or_else(|| a.solve(b), Ok)?;
-    Ok((x, rcond))
 }

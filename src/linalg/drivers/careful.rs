@@ -56,7 +56,7 @@ pub(super) fn solve_and(
     // differ widely, and with a longer reach they would let entries of the solution underflow.
     let reach = f64::from(a.dtype.max_exponent() / 2);
     let scalings: [&dyn Fn() -> Result<Scaling>; 4] = [
-        &|| Scaling::by_largest(a, None),
+        &|| if ordinary { Scaling::of_ordinary(a) } else { Scaling::by_largest(a, None) },
         &|| Scaling::by_columns(a),
         &|| Scaling::by_means(a, reach, false),
         &|| Scaling::by_means(a, reach, true),
@@ -105,7 +105,7 @@ struct System<'a> {
     uneven: bool,
     /// `S` itself, kept only then, or if products with `a` could leave the range.
     scaled: Option<Tensor>,
-    /// The reciprocal condition number of `S`, once it has been factored.
+    /// The reciprocal condition number of `S`, if it has been estimated.
     rcond: Cell<f64>,
     review: Review<'a>,
     report: Cell<Option<Tensor>>,
@@ -128,6 +128,12 @@ impl<'a> System<'a> {
         Ok(Self { op, a, scaling, uneven, scaled, rcond, review: None, report })
     }
 
+    /// `S`, for a factorisation to overwrite.
+    fn copy(&self) -> Result<Tensor> {
+        let kept = self.scaled.as_ref().map(|scaled| Tensor::temp_copy_of(scaled.read()));
+        kept.unwrap_or_else(|| self.scaling.ordinary_matrix(self.a))
+    }
+
     fn times<'b>(&'b self, y: Raw<'b>) -> Tree<'b> {
         let Scaling { rows, cols } = self.scaling;
         match &self.scaled {
@@ -139,7 +145,7 @@ impl<'a> System<'a> {
 
     fn solve(&self, b: Option<Raw<'_>>, x: Dest<'_>) -> Result<Verdict> {
         let faults = &mut Faults::single(self.op);
-        let scaled = self.scaling.matrix(self.a).temp()?;
+        let scaled = self.copy()?;
         let norm = scaled.lazy().norm_1().temp()?;
         match lu::Factors::in_place(faults, scaled) {
             // Refinement can rescue a solution from such factors, but no estimate made with them.
@@ -152,7 +158,7 @@ impl<'a> System<'a> {
             Err(Error::Overflow { .. }) => {}
             Err(error) => return Err(error),
         }
-        let qr = qr::Factors::in_place(faults, self.scaling.matrix(self.a).temp()?)?;
+        let qr = qr::Factors::in_place(faults, self.copy()?)?;
         self.solve_with(&qr, &norm, b, x)
     }
 
@@ -177,9 +183,12 @@ impl<'a> System<'a> {
             x.lazy().ldexp(cols.lazy().broadcast_cols() + rows.lazy().broadcast_rows()).store(x)?;
             return Ok(verdict);
         };
-        let inverse = |adjoint: bool, v: Dest<'_>| solver::apply(factors, adjoint, v.read(), v);
-        let no_shift = Tree::constant(0.0.into(), x.dtype.real());
-        self.require_conditioned(norm, condition::norm_1(state, no_shift, &inverse)?.lazy())?;
+        // Rough solutions, which only uneven columns give, are ranked by the estimate.
+        if self.uneven || !condition::is_far_from_singular(factors, norm)? {
+            let inverse = |adjoint: bool, v: Dest<'_>| solver::apply(factors, adjoint, v.read(), v);
+            let no_shift = Tree::constant(0.0.into(), x.dtype.real());
+            self.require_conditioned(norm, condition::norm_1(state, no_shift, &inverse)?.lazy())?;
+        }
         if x.is_empty() {
             return Ok(Verdict::Solved);
         }

@@ -31,6 +31,16 @@ impl Scaling {
         Ok(Self { rows, cols })
     }
 
+    /// As [`by_largest`](Self::by_largest), in half the time, for entries that are all ordinary.
+    pub(super) fn of_ordinary(a: Raw<'_>) -> Result<Self> {
+        let (re, im) = (a.lazy().re().abs(), a.lazy().unary(Unary::Im).abs());
+        let sizes = if a.dtype.is_real() { a.lazy().abs() } else { re.max(im) };
+        let shifts = |largest: Tree<'_>| (-largest.unary(Unary::Exponent)).temp();
+        let rows = shifts(sizes.clone().per_row(Reduce::Max))?;
+        let cols = shifts(sizes.times(powers(&rows)?.broadcast_cols()).per_col(Reduce::Max))?;
+        Ok(Self { rows, cols })
+    }
+
     /// Scales by each column's largest entry before it turns to the rows.
     pub(super) fn by_columns(a: Raw<'_>) -> Result<Self> {
         Self::by_largest(a, Some(unit_shifts(exponents(a.lazy()))?))
@@ -50,10 +60,21 @@ impl Scaling {
         a.lazy().ldexp(self.rows.lazy().broadcast_cols() + self.cols.lazy().broadcast_rows())
     }
 
+    /// As [`matrix`](Self::matrix), by products, for ordinary entries and even column shifts.
+    pub(super) fn ordinary_matrix(&self, a: Raw<'_>) -> Result<Tensor> {
+        let (rows, cols) = (powers(&self.rows)?, powers(&self.cols)?);
+        a.lazy().scale(rows.broadcast_cols().times(cols.broadcast_rows())).temp()
+    }
+
     /// The sum of all shifts of each item.
     pub(super) fn total(&self) -> Tree<'_> {
         (self.rows.lazy() + &self.cols).cast(Dtype::F64).per_item(Reduce::Sum)
     }
+}
+
+/// `2^shifts`, computed once.
+fn powers<'a>(shifts: &Tensor) -> Result<Tree<'a>> {
+    Tree::constant(1.0.into(), shifts.dtype).ldexp(shifts).temp().map(Tree::from)
 }
 
 /// Whether the shifts of one matrix differ enough to matter to its pivots and norms.

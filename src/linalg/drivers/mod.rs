@@ -4,6 +4,7 @@ mod careful;
 mod certified;
 mod equilibrate;
 mod light;
+mod with_rcond;
 
 pub use certified::{Solution, SolveOptions};
 use equilibrate::{Scaling, is_uneven};
@@ -140,12 +141,13 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     /// singular matrix.
     #[track_caller]
     pub fn rcond(&self) -> Result<K::PerItem<T::Real, D>> {
-        strict::<K, _>("rcond", |faults| {
-            require_square(faults.op, self.raw())?;
-            let factors = stable_factors(faults, &|| Tensor::temp_copy_of(self.raw()))?;
-            K::per_item(condition::rcond(&*factors, faults)?)
-        })
+        strict::<K, _>("rcond", |faults| K::per_item(rcond_of(faults, self.raw())?))
     }
+}
+
+fn rcond_of(faults: &mut Faults, a: Raw<'_>) -> Result<Tensor> {
+    require_square(faults.op, a)?;
+    condition::rcond(&*stable_factors(faults, &|| Tensor::temp_copy_of(a))?, faults)
 }
 
 /// An entry of `U` this many times the largest of its matrix makes the factors doubtful.

@@ -1,6 +1,6 @@
 //! The condition number in the 1-norm, estimated from products with a few vectors.
 
-use orthant_core::call::{Binary, Reduce, Unary};
+use orthant_core::call::{Binary, Distribution, Reduce, Unary};
 use orthant_core::{Result, c64};
 
 use super::{Solver, State, apply};
@@ -13,6 +13,10 @@ const MOST_EXACT: usize = 32;
 /// Rounds of Hager's ascent. Nearly every matrix needs no more, and a fixed number needs no
 /// read-back.
 const ROUNDS: usize = 2;
+/// A random vector shows less than this part of a matrix's norm, with about this probability.
+const BAD_LUCK: f64 = 1e-5;
+/// All of this many would have to.
+const PROBES: usize = 2;
 
 /// Overwrites its second argument with a matrix, or with that matrix's adjoint, times it.
 pub(crate) type Operator<'a> = &'a dyn Fn(bool, Dest<'_>) -> Result<()>;
@@ -56,6 +60,21 @@ pub(crate) fn reciprocal<'a>(a: Tree<'a>, b: Tree<'a>) -> Tree<'a> {
     let condition = a.times(b);
     let usable = condition.clone().is_finite() & condition.clone().gt(0.0);
     usable.select(Tree::from(1.0).over_each(condition).min(1.0), 0.0)
+}
+
+/// Whether one solve with random vectors shows that a single square matrix, whose 1-norm is `norm`,
+/// has a reciprocal condition number above ε. That is a fifth of the work of an estimate.
+pub(crate) fn is_far_from_singular(solver: &dyn Solver, norm: &Tensor) -> Result<bool> {
+    let State { dims: [_, n, _], dtype, .. } = *solver.state();
+    // Even the identity fails if the probes themselves are too long.
+    if n <= MOST_EXACT || n as f64 * dtype.epsilon() > BAD_LUCK {
+        return Ok(false);
+    }
+    let (cx, dims) = (solver.state().cx(), [1, n, PROBES]);
+    let mut probes = Tensor::random(cx, dtype, dims, Distribution::Normal, Tensor::PROBE_SEED)?;
+    let x = probes.write();
+    apply(solver, false, x.read(), x)?;
+    Ok(reciprocal(norm.lazy(), x.lazy().norm_1()).read_f64()? * BAD_LUCK >= dtype.epsilon())
 }
 
 /// The reciprocal condition number of each item of `A`; zero for a singular one.

@@ -22,6 +22,8 @@ pub fn register(suite: &mut Suite) {
         determinants_see_through_bad_scaling,
         rcond_follows_the_spectrum,
     );
+    for_types!(suite, [f64, c32]: one_factorisation_gives_the_solution_and_rcond);
+    for_engines!(suite, a_singular_random_matrix_is_refused_whatever_its_seed);
 }
 
 fn solve_and_inv_take_any_size_and_layout<T: Scalar, D: Device>(device: &D) -> Result<()> {
@@ -95,6 +97,42 @@ fn badly_scaled_rows_and_columns_are_no_error<T: Scalar, D: Device>(device: &D) 
             let want = a.slogdet().1 + f64::from(shift) * std::f64::consts::LN_2;
             judge.small("slogdet", (scaled.slogdet()?.1.to_f64() - want).abs(), 1.0 + want.abs());
         }
+    }
+    Ok(())
+}
+
+fn one_factorisation_gives_the_solution_and_rcond<T: Scalar, D: Device>(device: &D) -> Result<()> {
+    let (mut random, far) = (random::<T>(9), top::<T>() - 40);
+    for (n, sides, shift, spread) in [(5, 1, 0, 0), (5, 0, 0, 0), (50, 2, far, 4), (50, 1, -far, 4)]
+    {
+        let even = whole(&regular(&mut random, n));
+        let a = even.map(|i, j, x| ldexp(x, spread * (i % 5 + j % 3) as i32));
+        let b = shifted(&whole(&random.matrix(n, sides)), shift);
+        let (placed, b) = (put::<T, D>(device, &shifted(&a, shift))?, put(device, &b)?);
+        let ((x, rcond), judge) = (placed.solve_and_rcond(&b)?, Judge::new::<T>(n, &(n, shift)));
+        judge.near("x", &get(&x)?, &get(&*placed.solve(&b)?)?);
+        let ratio = rcond.to_f64() * a.norm_1() * a.inverse().norm_1();
+        judge.holds(
+            &format!("rcond is right; it is {ratio} times that"),
+            (0.99..3.0).contains(&ratio),
+        );
+    }
+    let singular = put::<T, D>(device, &Mat::of(&[[1.0, 2.0], [2.0, 4.0]]))?;
+    assert_fails(singular.solve_and_rcond(&singular), "Singular", "solve");
+    Ok(())
+}
+
+fn a_singular_random_matrix_is_refused_whatever_its_seed(device: &AnyDevice) -> Result<()> {
+    // Probes from the same seed would be columns of the matrix, and so lie in its range.
+    for seed in 0..4 {
+        let mut a = device.zeros::<f64>(40, 40)?;
+        a.fill_normal(seed)?;
+        // Rows whose largest entries are equal are scaled alike.
+        a.col_mut(38).assign(device.zero_vector(40)? + 8.0)?;
+        let sum = (a.col(5) + a.col(6)).eval()?;
+        a.col_mut(39).copy_from(&sum)?;
+        let refusal = a.solve(&sum).err();
+        assert!(matches!(refusal, Some(Error::Singular { .. } | Error::IllConditioned { .. })));
     }
     Ok(())
 }
