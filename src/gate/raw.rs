@@ -102,6 +102,13 @@ impl<'a, M: Copy> Raw<'a, M> {
         self.part(Operand { rows: self.rows.div_ceil(step), row_stride, ..self.operand })
     }
 
+    /// The whole blocks of `height` rows of one matrix, as items.
+    pub(crate) fn row_blocks(self, height: usize) -> Self {
+        assert!(self.items == 1 && height <= self.rows);
+        let (items, item_stride) = (self.rows / height, self.row_stride * height as isize);
+        self.part(Operand { items, rows: height, item_stride, ..self.operand })
+    }
+
     /// Items become rows, and rows items.
     pub(crate) fn items_as_rows(self) -> Self {
         self.part(swap_items_and_rows(self.operand))

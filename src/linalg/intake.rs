@@ -135,6 +135,11 @@ impl Intake {
         Self::new(faults, name, a, Reading::General, None)
     }
 
+    /// The size of the largest entry of any item.
+    pub(crate) fn largest(&self) -> f64 {
+        self.range[0]
+    }
+
     /// Whether each item's largest entry is near enough to one for the spectral routines.
     pub(crate) fn moderate(&self, dtype: Dtype) -> Result<bool> {
         let bound = f64::from(dtype.max_exponent() / 8 - 1);

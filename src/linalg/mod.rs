@@ -1,12 +1,14 @@
 //! Factorisations and what is built on them, each written once for all engines, types and batches.
 
 mod cholesky;
+mod cholesky_qr;
 mod drivers;
 pub(crate) mod eigen;
 mod eigh;
 pub(crate) mod faults;
 mod functions;
 mod fused;
+mod gram;
 pub(crate) mod intake;
 pub(crate) mod ldl;
 mod lstsq;

@@ -7,7 +7,7 @@ use crate::fusion::Tree;
 use crate::gate::blas::Triangle;
 use crate::gate::{Dest, Raw, Tensor};
 use crate::linalg::intake::Reading;
-use crate::linalg::scaling::{ColumnScale, exponents, is_present, unit_shifts};
+use crate::linalg::scaling::{exponents, is_present, unit_shifts};
 use crate::linalg::solver::{Solver, State, condition};
 use crate::linalg::{Faults, qr};
 
@@ -79,10 +79,8 @@ fn require_rank(faults: &mut Faults, qr: &qr::Factors, size: Tree<'_>) -> Result
     if state.dims.contains(&0) {
         return Ok(());
     }
-    let unscaled =
-        state.scale.as_ref().map(|scale| ColumnScale::undo(Some(scale), qr.r().lazy()).temp());
-    let unscaled = unscaled.transpose()?;
-    let r = unscaled.as_ref().map_or(qr.r(), |r| Triangle::upper(r.read()));
+    let unscaled = qr.unscaled_r().temp()?;
+    let r = Triangle::upper(unscaled.read());
     let inverse = |adjoint: bool, v: Dest<'_>| r.adjoint_if(adjoint).solve(v);
     let no_shift = Tree::constant(c64::ZERO, state.dtype.real());
     let inverse_norm = condition::norm_1(&State::new(r.a), no_shift, &inverse)?;

@@ -1,9 +1,11 @@
-//! Least squares for one matrix: QR where the rank is full, otherwise the SVD.
+//! Least squares for one matrix: the normal equations if it is tall and well-conditioned, QR where
+//! the rank is full, otherwise the SVD.
 
 use orthant_core::call::Reduce;
 use orthant_core::{Result, c64};
 
-use super::{Fit, LstsqOptions, refine, residual_norms};
+use super::refine::{self, Factored};
+use super::{Fit, LstsqOptions, normal, residual_norms};
 use crate::fusion::Tree;
 use crate::gate::blas::Triangle;
 use crate::gate::{Dest, Raw, Tensor, maps};
@@ -13,10 +15,6 @@ use crate::linalg::solver::{self, Solver, State, condition, solution_dims};
 use crate::linalg::svd::{self, Vectors};
 use crate::linalg::{Faults, qr, rank};
 
-/// Up to this many entries, refinement costs too little to weigh.
-const ALWAYS_REFINED: usize = 1_000_000;
-/// A larger problem is refined if its error may be this many times ε.
-const TOLERATED_AMPLIFICATION: f64 = 4096.0;
 /// Room for a condition estimate that is too low.
 const ESTIMATE_MARGIN: f64 = 8.0;
 
@@ -30,6 +28,15 @@ pub(super) fn fit(
     let cutoff = rank::cutoff(faults.op, a, options.cutoff)?;
     let mut solution = Tensor::unfilled(a.cx, a.dtype, solution_dims(faults.op, a.dims(), b)?)?;
     let (x, wide) = (solution.write(), a.rows < a.cols);
+    let scale_columns = !wide && options.cutoff.is_none();
+    if let Some(normal) = normal::root(faults, a, b)? {
+        let is_full = (scale_columns && normal.root.condition_bound * cutoff < 0.5)
+            || full_rank_condition(faults, normal.root.r(), None, cutoff, scale_columns)?.is_some();
+        if is_full && let Some(residual_norms) = normal.solve([a, b], x, options)? {
+            faults.require_finite(x.lazy())?;
+            return Ok(Fit { x: solution, residual_norms, rank: a.cols });
+        }
+    }
     let qr = qr::Factors::new(faults, a, if wide { Reading::Adjoint } else { Reading::General })?;
     let ordinary = Intake::check(faults, "b", b)?.ordinary && qr.state().scale.is_none();
     if a.is_empty() {
@@ -37,7 +44,12 @@ pub(super) fn fit(
         return Ok(Fit { residual_norms: residual_norms(a, x.read(), b)?, x: solution, rank: 0 });
     }
 
-    let full = full_rank_condition(faults, &qr, cutoff, !wide && options.cutoff.is_none())?;
+    let State { scale, zero_pivots, .. } = qr.state();
+    let full = if zero_pivots.is_empty() {
+        full_rank_condition(faults, qr.r(), scale.as_ref(), cutoff, scale_columns)?
+    } else {
+        None
+    };
     let (norms, rank) = match full {
         Some(condition) if !wide && !x.is_empty() => {
             let problem = Tall { qr: &qr, condition, refine: options.refine };
@@ -62,15 +74,13 @@ pub(super) fn fit(
 /// An estimate of the condition number, if no singular value is cut off.
 fn full_rank_condition(
     faults: &mut Faults,
-    qr: &qr::Factors,
+    r: Triangle<'_>,
+    scale: Option<&ColumnScale>,
     cutoff: f64,
     scale_columns: bool,
 ) -> Result<Option<f64>> {
-    if !qr.state().zero_pivots.is_empty() {
-        return Ok(None);
-    }
-    let r = qr.r().lazy();
-    let r = match &qr.state().scale {
+    let r = r.lazy();
+    let r = match scale {
         _ if scale_columns => r.clone().unscale(r.per_col(Reduce::Norm).broadcast_rows()),
         Some(ColumnScale { shifts, .. }) => r.ldexp(
             shifts.lazy().per_item(Reduce::Min).broadcast() - shifts.lazy().broadcast_rows(),
@@ -112,22 +122,14 @@ impl Tall<'_> {
         maps::copy(residual.row_range(0..n).read(), x)?;
         self.qr.r().solve(x)?;
         let norms = residual.row_range(n..s.rows).lazy().per_col(Reduce::Norm).eval()?;
-        if !self.refine
-            || (s.len() > ALWAYS_REFINED && !self.is_doubtful(norms.read(), x.read())?)
+        if !self.refine || !refine::is_due(self.qr.r(), self.condition, s, norms.read(), x.read())?
         {
             return Ok(norms);
         }
         maps::fill(residual.row_range(0..n), c64::ZERO)?;
         self.qr.apply_q(false, residual)?;
-        refine::augmented(self.qr, s, b, x, residual)?;
+        refine::augmented(Factored::Reflections(self.qr), s, b, x, residual)?;
         residual.lazy().per_col(Reduce::Norm).eval()
-    }
-
-    /// Whether the first-order bound `ε·κ·(1 + κ·‖r‖ / (‖S‖·‖x‖))` is large for any column.
-    fn is_doubtful(&self, residual_norms: Raw<'_>, x: Raw<'_>) -> Result<bool> {
-        let size = refine::weighted_norms(self.qr, x);
-        let room = (TOLERATED_AMPLIFICATION / self.condition - 1.0) / self.condition;
-        Ok(room < 0.0 || residual_norms.lazy().gt(size.times(room)).any()?)
     }
 
     /// As [`solve`](Self::solve), on copies that are scaled so that no product leaves the range.

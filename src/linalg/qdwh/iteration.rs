@@ -4,10 +4,11 @@
 use orthant_core::call::{FormQ, Geqrf, TriangularOp};
 use orthant_core::{Result, Side};
 
-use super::cholesky_qr::{divide, gram, orthonormalize, root};
 use crate::fusion::Tree;
 use crate::gate::blas::Triangle;
 use crate::gate::{Dest, Tensor};
+use crate::linalg::cholesky_qr::{divide, orthonormalize};
+use crate::linalg::gram::{gram, root};
 
 /// Up to this weight, `I + c·XᴴX` is conditioned well enough to solve with.
 const MOST_FOR_CHOLESKY: f64 = 100.0;

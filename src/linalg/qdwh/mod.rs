@@ -4,15 +4,15 @@
 //! square one is split as `A = Up·H` by the QDWH iteration, where the eigenpairs of `H` give the
 //! rest. Each result is tested on random vectors, and one that fails is left to the engine's own SVD.
 
-mod cholesky_qr;
 mod iteration;
 mod probes;
 
+use orthant_core::call::Unary;
 use orthant_core::{Error, Result, Uplo};
 
+use super::cholesky_qr::{self, CholeskyQr};
+use super::gram::gram;
 use super::intake::Reading;
-use super::scaling::ColumnScale;
-use super::solver::Solver;
 use super::svd::on_engine;
 use super::{Faults, eigh, qr};
 use crate::fusion::Tree;
@@ -39,44 +39,45 @@ pub(super) fn svd(a: Raw<'_>, s: Dest<'_>, vectors: Option<(Dest<'_>, Dest<'_>)>
     if a.cx.is_host() || a.items != 1 || !large || vectors.is_some_and(|(u, _)| u.cols != a.cols) {
         return Ok(false);
     }
-    // The test of the result needs the vectors, even if the caller does not.
-    let without_vectors = || {
-        let mut u = Tensor::temp(a.cx, a.dtype, a.dims())?;
-        let mut vh = Tensor::temp(a.cx, a.dtype, [1, a.cols, a.cols])?;
-        tall(a, Factors { u: u.write(), s, vh: vh.write() })
+    let outcome = match vectors {
+        Some((u, vh)) => tall(a, s, vh, Some(u)),
+        // The test of the result needs the square matrix's vectors, even if the caller does not.
+        None => Tensor::temp(a.cx, a.dtype, [1, a.cols, a.cols])
+            .and_then(|mut vh| tall(a, s, vh.write(), None)),
     };
-    match vectors.map_or_else(without_vectors, |(u, vh)| tall(a, Factors { u, s, vh })) {
+    match outcome {
         // The engine's method needs less memory.
         Err(Error::OutOfMemory { .. } | Error::NoConvergence { .. }) => Ok(false),
         outcome => outcome,
     }
 }
 
-fn tall(a: Raw<'_>, out: Factors<'_>) -> Result<bool> {
+fn tall(a: Raw<'_>, s: Dest<'_>, vh: Dest<'_>, u: Option<Dest<'_>>) -> Result<bool> {
     let (m, n) = (a.rows, a.cols);
-    if m == n {
-        return square(a, out);
+    if let Some(u) = u.filter(|_| m == n) {
+        return square(a, Factors { u, s, vh });
     }
     let mut inner = Tensor::temp(a.cx, a.dtype, [1, n, n])?;
-    let inner = Factors { u: inner.write(), ..out };
-    if let Some((q, r)) = cholesky_qr::factor(a)? {
-        if !square(r.read(), inner)? {
-            return Ok(false);
-        }
-        (q.lazy() * inner.u).store(out.u)?;
-    } else {
-        let qr = qr::Factors::new(&mut Faults::single("svd"), a, Reading::General)?;
-        if !square(
-            ColumnScale::undo(qr.state().scale.as_ref(), qr.r().lazy()).temp()?.read(),
-            inner,
-        )? {
-            return Ok(false);
-        }
-        maps::copy(inner.u.read(), out.u.row_range(0..n))?;
-        maps::fill(out.u.row_range(n..m), 0.0.into())?;
-        qr.apply_q(false, out.u)?;
+    let inner = Factors { u: inner.write(), s, vh };
+    if m == n {
+        return square(a, inner);
     }
-    Ok(true)
+    if let Some(qr) = CholeskyQr::of(a)? {
+        let r = qr.r.read();
+        let done = (qr.is_nearly_unitary()? && by_gram(r, inner)?) || square(r, inner)?;
+        if let Some(u) = u.filter(|_| done) {
+            (qr.q() * inner.u).store(u)?;
+        }
+        return Ok(done);
+    }
+    let qr = qr::Factors::new(&mut Faults::single("svd"), a, Reading::General)?;
+    let done = square(qr.unscaled_r().temp()?.read(), inner)?;
+    if let Some(u) = u.filter(|_| done) {
+        maps::copy(inner.u.read(), u.row_range(0..n))?;
+        maps::fill(u.row_range(n..m), 0.0.into())?;
+        qr.apply_q(false, u)?;
+    }
+    Ok(done)
 }
 
 fn square(a: Raw<'_>, out: Factors<'_>) -> Result<bool> {
@@ -121,15 +122,34 @@ fn split(a: Raw<'_>, mut start: Tensor, least: f64, out: Factors<'_>) -> Result<
     let polar = start;
     let h = (polar.read().adjoint().lazy() * a).temp()?;
     let h = (h.lazy() + h.read().adjoint()).scale(0.5).temp()?;
-    let lower = Reading::Triangle(Uplo::Lower);
-    let (values, mut v) = match eigh::decompose(&mut Faults::single("svd"), h.read(), lower, true) {
-        Err(Error::NonFinite { .. }) => return Ok(false),
-        pairs => pairs?,
-    };
+    let Some((values, v)) = eigenpairs(&h)? else { return Ok(false) };
     // Rounding can make the smallest eigenvalues negative.
     (polar.lazy() * v.lazy().scale(values.lazy().phase().broadcast_rows())).store(out.u)?;
     values.lazy().abs().store(out.s)?;
+    finish(v, out).map(|()| true)
+}
+
+/// Decomposes `a` through the eigenpairs of `aᴴ·a`. That squares its condition number, which must be
+/// near one.
+fn by_gram(a: Raw<'_>, out: Factors<'_>) -> Result<bool> {
+    let Some((squares, v)) = eigenpairs(&gram(a, 1.0)?)? else { return Ok(false) };
+    squares.lazy().unary(Unary::Sqrt).store(out.s)?;
+    (a.lazy() * &v).unscale(out.s.lazy().broadcast_rows()).store(out.u)?;
+    finish(v, out)?;
+    probes::verify(a, out)
+}
+
+/// Of the Hermitian matrix with this lower triangle, if it is finite.
+fn eigenpairs(h: &Tensor) -> Result<Option<(Tensor, Tensor)>> {
+    let lower = Reading::Triangle(Uplo::Lower);
+    match eigh::with_any_phase(&mut Faults::single("svd"), h.read(), lower, true) {
+        Err(Error::NonFinite { .. }) => Ok(None),
+        pairs => pairs.map(Some),
+    }
+}
+
+/// Takes the right vectors as columns, and puts all three factors in order.
+fn finish(mut v: Tensor, out: Factors<'_>) -> Result<()> {
     eigh::sort(out.s, true, [out.u, v.write()])?;
-    maps::copy(v.read().adjoint(), out.vh)?;
-    Ok(true)
+    maps::copy(v.read().adjoint(), out.vh)
 }

@@ -4,10 +4,10 @@ use orthant_core::call::{Distribution, Reduce};
 use orthant_core::{Dtype, Result};
 
 use super::Factors;
-use super::cholesky_qr::{gram, root};
 use crate::fusion::Tree;
 use crate::gate::blas::Triangle;
 use crate::gate::{Context, Dest, Raw, Tensor};
+use crate::linalg::gram::{gram, root};
 
 const PROBES: usize = 4;
 

@@ -52,13 +52,7 @@ impl Reflections<'_> {
 
     fn on_the_left(self, adjoint: bool, b: Dest<'_>) -> Result<()> {
         let b = if self.turn.reversed { b.rows_reversed() } else { b };
-        let top = b.row_range(0..self.factors.tau.rows);
-        let fix_signs = || top.lazy().scale(self.factors.signs().broadcast_cols()).store(top);
-        if adjoint {
-            self.factors.apply_q(true, b).and_then(|()| fix_signs())
-        } else {
-            fix_signs().and_then(|()| self.factors.apply_q(false, b))
-        }
+        self.factors.apply_plain_q(adjoint, b)
     }
 }
 

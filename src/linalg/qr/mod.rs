@@ -1,5 +1,6 @@
-//! QR by Householder reflections.
+//! QR by Householder reflections or, for a tall matrix on a GPU, by products.
 
+mod explicit;
 mod implicit;
 mod pivoted;
 mod variants;
@@ -7,6 +8,7 @@ mod variants;
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
+use explicit::Explicit;
 pub use implicit::ImplicitQ;
 use orthant_core::call::{ApplyQ, FormQ, Geqrf, Reduce, SignedQ, Task, Unary};
 use orthant_core::{Dtype, Region, Result, Scalar, fail};
@@ -30,27 +32,44 @@ use crate::{Array, Cpu, Device, Ref};
 pub(crate) struct Factors {
     packed: Tensor,
     tau: Tensor,
+    /// If present, `packed` holds the thin `Q` itself, and `tau` nothing.
+    explicit: Option<Explicit>,
     state: State,
+}
+
+/// Whether the thin `Q` may be formed in place of the reflections.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    Reflections,
+    Quickest,
 }
 
 impl Factors {
     /// Factors `a` or, as `reading` says, its adjoint.
     pub(crate) fn new(faults: &mut Faults, a: Raw<'_>, reading: Reading) -> Result<Self> {
+        Self::copying(faults, a, reading, Form::Reflections)
+    }
+
+    fn copying(faults: &mut Faults, a: Raw<'_>, reading: Reading, form: Form) -> Result<Self> {
         let dims = if reading == Reading::Adjoint { a.t().dims() } else { a.dims() };
         let mut factors = Self::around(Tensor::unfilled(a.cx, a.dtype, dims)?)?;
-        factors.factor(faults, Some(a), reading)?;
+        factors.factor(faults, Some(a), reading, form)?;
         Ok(factors)
     }
 
     pub(crate) fn in_place(faults: &mut Faults, a: Tensor) -> Result<Self> {
+        Self::overwriting(faults, a, Form::Reflections)
+    }
+
+    fn overwriting(faults: &mut Faults, a: Tensor, form: Form) -> Result<Self> {
         let mut factors = Self::around(a)?;
-        factors.factor(faults, None, Reading::General)?;
+        factors.factor(faults, None, Reading::General, form)?;
         Ok(factors)
     }
 
     fn around(packed: Tensor) -> Result<Self> {
         let tau = Tensor::temp(packed.cx(), packed.dtype, packed.diagonal().dims())?;
-        Ok(Self { state: State::new(packed.read()), packed, tau })
+        Ok(Self { state: State::new(packed.read()), packed, tau, explicit: None })
     }
 
     /// Factors `from`, or else what `packed` holds.
@@ -59,7 +78,9 @@ impl Factors {
         faults: &mut Faults,
         from: Option<Raw<'_>>,
         reading: Reading,
+        form: Form,
     ) -> Result<()> {
+        self.explicit = None;
         if from.map_or(Ok(false), |from| self.factor_fused(faults, reading.of(from).0))? {
             return Ok(());
         }
@@ -67,8 +88,13 @@ impl Factors {
         let intake = Intake::new(faults, "a", from.unwrap_or(a.read()), reading, Some(a))?;
         if !a.is_empty() {
             self.state.scale = (!intake.ordinary).then(|| ColumnScale::unit(a)).transpose()?;
-            a.cx.run(Geqrf { a: *a, tau: *self.tau.write() })?;
-            self.state.zero_pivots = nonzero(zero_pivot_codes(a.read()))?;
+            if form == Form::Quickest {
+                self.explicit = Explicit::attempt(a)?;
+            }
+            if self.explicit.is_none() {
+                a.cx.run(Geqrf { a: *a, tau: *self.tau.write() })?;
+                self.state.zero_pivots = nonzero(zero_pivot_codes(a.read()))?;
+            }
         }
         self.state.finish(intake, faults);
         Ok(())
@@ -92,13 +118,22 @@ impl Factors {
 
     /// The stored `R`, min(m, n)×n.
     pub(crate) fn r(&self) -> Triangle<'_> {
-        Triangle::upper(self.packed.read().row_range(0..self.tau.rows))
+        let holder = self.explicit.as_ref().map_or(&self.packed, |explicit| &explicit.r);
+        Triangle::upper(holder.read().row_range(0..self.tau.rows))
+    }
+
+    /// [`r`](Self::r), for the matrix as it was given.
+    pub(crate) fn unscaled_r(&self) -> Tree<'_> {
+        ColumnScale::undo(self.state.scale.as_ref(), self.r().lazy())
     }
 
     /// `b = Q·b` or `b = Qᴴ·b`, for the stored m×m `Q`.
     pub(crate) fn apply_q(&self, adjoint: bool, b: Dest<'_>) -> Result<()> {
         if b.is_empty() || self.tau.is_empty() {
             return Ok(());
+        }
+        if let Some(explicit) = &self.explicit {
+            return explicit.reflections(self.packed.read())?.apply_plain_q(adjoint, b);
         }
         let reflectors = *self.packed.read().col_range(0..self.tau.rows).shared(b.items);
         let tau = *self.tau.read().shared(b.items);
@@ -109,13 +144,28 @@ impl Factors {
 
     /// The sign of each diagonal entry of the stored `R`.
     fn signs(&self) -> Tree<'_> {
-        self.packed.read().diagonal().lazy().re().phase()
+        self.r().a.diagonal().lazy().re().phase()
+    }
+
+    /// As [`apply_q`](Self::apply_q), for the `Q` that goes with a non-negative diagonal.
+    fn apply_plain_q(&self, adjoint: bool, b: Dest<'_>) -> Result<()> {
+        let top = b.row_range(0..self.tau.rows);
+        let fix_signs = || top.lazy().scale(self.signs().broadcast_cols()).store(top);
+        if adjoint {
+            self.apply_q(true, b).and_then(|()| fix_signs())
+        } else {
+            fix_signs().and_then(|()| self.apply_q(false, b))
+        }
     }
 
     /// The first `cols` columns of the `Q` that goes with a non-negative diagonal.
     fn plain_q(&self, op: &'static str, cols: usize) -> Result<Tensor> {
         self.state.factored(op)?;
         let (packed, k) = (self.packed.read(), self.tau.rows);
+        if let Some(explicit) = &self.explicit {
+            let whole = || explicit.reflections(packed)?.plain_q(op, cols);
+            return if cols == k { Tensor::copy_of(packed) } else { whole() };
+        }
         let mut result =
             Tensor::unfilled(packed.cx, packed.dtype, [packed.items, packed.rows, cols])?;
         let q = result.write();
@@ -136,8 +186,7 @@ impl Factors {
     fn plain_r(&self, op: &'static str) -> Result<Tensor> {
         self.state.factored(op)?;
         // Adding zero turns −0 into 0.
-        let r = self.r().lazy().scale(self.signs().broadcast_cols()) + 0.0;
-        let mut r = ColumnScale::undo(self.state.scale.as_ref(), r).eval()?;
+        let mut r = (self.unscaled_r().scale(self.signs().broadcast_cols()) + 0.0).eval()?;
         self.state.require_in_range(op, r.read())?;
         self.state.poison(r.write())?;
         Ok(r)
@@ -159,6 +208,15 @@ impl Solver for Factors {
 
     fn solve_scaled(&self, adjoint: bool, b: Raw<'_>, x: Dest<'_>) -> Result<()> {
         let n = self.packed.cols;
+        if self.explicit.is_some() && adjoint {
+            let mut y = Tensor::temp_copy_of(b)?;
+            self.r().adjoint().solve(y.write())?;
+            return (self.packed.lazy() * &y).store(x);
+        }
+        if self.explicit.is_some() {
+            (self.packed.read().adjoint().lazy() * b).store(x)?;
+            return self.r().solve(x);
+        }
         if adjoint {
             maps::copy(b, x.row_range(0..n))?;
             maps::fill(x.row_range(n..x.rows), 0.0.into())?;
@@ -214,8 +272,10 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     #[track_caller]
     #[doc(alias = "geqrf")]
     pub fn qr(&self) -> Result<Qr<T, D, K>> {
-        strict::<K, _>("qr", |faults| Factors::new(faults, self.raw(), Reading::General))
-            .map(Qr::wrap)
+        strict::<K, _>("qr", |faults| {
+            Factors::copying(faults, self.raw(), Reading::General, Form::Quickest)
+        })
+        .map(Qr::wrap)
     }
 }
 
@@ -231,7 +291,10 @@ impl<T: Scalar, D: Device, K: Matrices> Array<T, D, K> {
     /// As [`qr`](Ref::qr), in the array's own memory, which is lost on an error.
     #[track_caller]
     pub fn into_qr(self) -> Result<Qr<T, D, K>> {
-        strict::<K, _>("qr", |faults| Factors::in_place(faults, self.into_tensor())).map(Qr::wrap)
+        strict::<K, _>("qr", |faults| {
+            Factors::overwriting(faults, self.into_tensor(), Form::Quickest)
+        })
+        .map(Qr::wrap)
     }
 }
 
@@ -250,8 +313,10 @@ impl<T: Scalar, D: Device, K: Matrices> Qr<T, D, K> {
     #[track_caller]
     pub fn refactor(&mut self, a: &Ref<T, D, K>) -> Result<()> {
         self.factors.state.restart("qr", a.raw())?;
-        strict::<K, _>("qr", |faults| self.factors.factor(faults, Some(a.raw()), Reading::General))
-            .inspect_err(|_| self.factors.state.forget())
+        strict::<K, _>("qr", |faults| {
+            self.factors.factor(faults, Some(a.raw()), Reading::General, Form::Quickest)
+        })
+        .inspect_err(|_| self.factors.state.forget())
     }
 
     /// The thin `Q`: m×min(m, n), with orthonormal columns.
@@ -278,7 +343,9 @@ impl<T: Scalar, D: Device, K: Matrices> Qr<T, D, K> {
     #[track_caller]
     #[allow(clippy::type_complexity)]
     pub fn into_parts(self) -> Result<(Array<T, D, K>, Array<T, D, K>)> {
-        Ok((self.q()?, self.r()?))
+        let r = self.r()?;
+        let is_formed = self.factors.explicit.is_some();
+        Ok((if is_formed { Array::wrap(self.factors.packed) } else { self.q()? }, r))
     }
 }
 

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 
 use orthant_core::{Result, Scalar, fail};
 
+use super::Form;
 use super::implicit::{ImplicitQ, Turn};
 use crate::dense::Marks;
 use crate::fusion::describe;
@@ -46,7 +47,7 @@ impl Factors {
     fn factor(&mut self, faults: &mut Faults, a: Raw<'_>) -> Result<()> {
         // This comes first so that an error has its position in `a` itself.
         let intake = Intake::check(faults, "a", a)?;
-        self.qr.factor(faults, Some(self.turn.of(a)), Reading::General)?;
+        self.qr.factor(faults, Some(self.turn.of(a)), Reading::General, Form::Quickest)?;
         let (steps, reversed) = (self.qr.tau.rows, self.turn.reversed);
         let seen = |&(item, code)| (item, if reversed { steps + 1 - code } else { code });
         self.state.zero_pivots = self.qr.state.zero_pivots.iter().map(seen).collect();

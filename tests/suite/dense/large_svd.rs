@@ -54,7 +54,8 @@ fn hard_square_matrices_keep_their_digits<T: Scalar, D: Device>(device: &D) -> R
 
 fn very_tall_matrices_keep_their_digits<T: Scalar, D: Device>(device: &D) -> Result<()> {
     let (m, n) = (8200, 12);
-    for condition in [2.0, 300.0, eps::<T>().powf(-0.45), eps::<T>().powf(-0.6), f64::INFINITY] {
+    for condition in [1.1, 2.0, 300.0, eps::<T>().powf(-0.45), eps::<T>().powf(-0.6), f64::INFINITY]
+    {
         let values: Vec<_> = (0..n).map(|i| condition.powf(-(i as f64) / (n - 1) as f64)).collect();
         let a = random::<T>(2).with_singular_values(m, n, &values);
         // Judged by the short side, which is far stricter than LAPACK's test.

@@ -14,6 +14,7 @@ mod qr;
 mod refusals;
 mod solve;
 mod svd;
+mod tall;
 
 pub use refusals::outcomes;
 
@@ -35,4 +36,5 @@ pub fn register(suite: &mut crate::harness::Suite) {
     refusals::register(suite);
     solve::register(suite);
     svd::register(suite);
+    tall::register(suite);
 }
