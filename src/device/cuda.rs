@@ -1,5 +1,7 @@
 //! Opening the CUDA engine.
 
+use std::sync::Arc;
+
 use orthant_core::{Result, fail};
 use orthant_cuda::Cuda;
 
@@ -12,11 +14,15 @@ pub(super) fn count() -> Result<usize> {
 
 pub(super) fn open(ordinal: usize, options: Options) -> Result<Handle> {
     host::pass_on_hints();
-    Handle::new(Cuda::open(ordinal)?, options).with_trace_checked()
+    handle(Cuda::open(ordinal)?, options).with_trace_checked()
 }
 
 pub(super) fn new_stream(cx: &Context) -> Result<Handle> {
-    Ok(Handle::new(engine(cx)?.new_stream()?, cx.options().clone()))
+    Ok(handle(engine(cx)?.new_stream()?, cx.options().clone()))
+}
+
+fn handle(engine: Arc<Cuda>, options: Options) -> Handle {
+    Handle::new(if options.split_products { engine.with_split_products() } else { engine }, options)
 }
 
 pub(super) fn engine(cx: &Context) -> Result<&Cuda> {

@@ -100,6 +100,31 @@ impl GpuBuilder {
         self
     }
 
+    /// Whether large products of `f32` or `c32` matrices run on the tensor cores, as three products of
+    /// 16-bit parts. On an H200 that is over twice as fast from an inner side of 8192.
+    ///
+    /// Rows of the left factor and columns of the right one may have any scale. With terms of
+    /// both signs the error is a fraction of a plain product's, and with terms of one sign about that
+    /// of adding them in order in `f32`. An entry counts with 22 bits, so a product that `f32` would
+    /// get exactly may be out in its last bits.
+    ///
+    /// The plain product runs if the result has a side under 2048, if the inner side is under 4096
+    /// (2048 for `c32`), if an entry is not finite, if such a row or column has more than eight
+    /// entries that are not zero but under about 2⁻²² of its largest, or if there is no memory for the
+    /// parts. To learn that, a large product waits for the work before it.
+    ///
+    /// ```no_run
+    /// # use orthant::prelude::*;
+    /// let gpu = Gpu::builder(0).split_products(true).build()?;
+    /// let a = gpu.identity::<f32>(8192)?;
+    /// let square = a.matmul(&a)?;
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn split_products(mut self, allowed: bool) -> Self {
+        self.options.split_products = allowed;
+        self
+    }
+
     /// Makes the device.
     ///
     /// # Errors

@@ -21,6 +21,8 @@ pub(crate) struct Options {
     pub(crate) trace: Option<PathBuf>,
     pub(crate) memory_limit: Option<usize>,
     pub(crate) host_fallback: bool,
+    #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
+    pub(crate) split_products: bool,
 }
 
 /// An engine, with the options, counters and spare memory of one device handle.

@@ -20,9 +20,10 @@ use crate::{band, batched, blocked, driver, kernels, lock, pivoted, vendor};
 
 /// Runs calls on one stream of one GPU, in its primary context. Any thread may use it.
 pub struct Cuda {
-    stream: Stream,
+    stream: Arc<Stream>,
     /// 0 for the card's default stream, else the stream's address.
     id: u64,
+    split_products: bool,
 }
 
 /// How many GPUs the driver sees.
@@ -52,7 +53,8 @@ impl Cuda {
             return engine.stream.card.bind().map(|_| engine.clone());
         }
         let card = Box::leak(Box::new(Card::open(started, ordinal)?));
-        let engine = Arc::new(Self { stream: Stream::new(card)?, id: 0 });
+        let engine =
+            Arc::new(Self { stream: Stream::new(card)?.into(), id: 0, split_products: false });
         open.insert(ordinal, engine.clone());
         Ok(engine)
     }
@@ -107,7 +109,7 @@ impl Cuda {
     /// Those of the driver.
     #[cfg(feature = "cudarc")]
     pub fn cudarc_stream(&self) -> Result<&Arc<CudaStream>> {
-        let Stream { card, raw, shared, .. } = &self.stream;
+        let Stream { card, raw, shared, .. } = &*self.stream;
         if let Some(stream) = shared.get() {
             return Ok(stream);
         }
@@ -119,7 +121,13 @@ impl Cuda {
     }
 
     fn around(stream: Stream) -> Arc<Self> {
-        Arc::new(Self { id: stream.raw.addr().max(LEGACY) as u64, stream })
+        let id = stream.raw.addr().max(LEGACY) as u64;
+        Arc::new(Self { stream: stream.into(), id, split_products: false })
+    }
+
+    /// An engine on the same stream, whose large products in single precision use the tensor cores.
+    pub fn with_split_products(&self) -> Arc<Self> {
+        Arc::new(Self { stream: self.stream.clone(), id: self.id, split_products: true })
     }
 
     /// The stream on which all work is queued.
@@ -251,6 +259,8 @@ unsafe impl Engine for Cuda {
                 pivoted::run(&job, call)
             } else if blocked::suits(&job, call) {
                 blocked::run(&job, call)
+            } else if let (Call::Gemm(call), true) = (call, self.split_products) {
+                vendor::split_gemm(&job, call)
             } else {
                 vendor::run(&job, call)
             }

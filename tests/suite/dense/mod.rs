@@ -13,6 +13,7 @@ mod properties;
 mod qr;
 mod refusals;
 mod solve;
+mod split;
 mod svd;
 mod tall;
 
@@ -35,6 +36,7 @@ pub fn register(suite: &mut crate::harness::Suite) {
     qr::register(suite);
     refusals::register(suite);
     solve::register(suite);
+    split::register(suite);
     svd::register(suite);
     tall::register(suite);
 }
