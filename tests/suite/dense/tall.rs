@@ -41,7 +41,8 @@ type On<T> = Matrix<T, AnyDevice>;
 
 /// The entries of `a·2^shift`, rounded to `T`.
 fn up<T: Scalar>(device: &AnyDevice, a: &Wide, shift: i32) -> Result<On<T>> {
-    (a * c64::from(2_f64.powi(shift))).cast::<T>().eval()?.to(device)
+    let scaled = a * c64::from(2_f64.powi(shift));
+    if T::IS_COMPLEX { scaled.cast::<T>() } else { scaled.re().cast::<T>() }.eval()?.to(device)
 }
 
 fn down<T: Scalar>(a: &MatrixRef<T, AnyDevice>, shift: i32) -> Result<Wide> {
@@ -146,13 +147,17 @@ fn fits<T: Scalar>(
     case: &(Wide, Option<usize>),
     shift: i32,
 ) -> Result<()> {
-    let ((a, rank), judge) = (case, Judge::new::<T>(1, &(name, shift)));
+    // The SVD, for a lost rank, does not correct by the residual, so its long sums show.
+    let (a, rank) = case;
+    let judge = Judge::new::<T>(if *rank == Some(N) { 1 } else { N }, &(name, shift));
     let mut b = normal::<T>(M, 2, 2)?;
     b.slice_mut(.., 1..).assign(a * normal::<T>(N, 1, 3)?)?;
     let options = LstsqOptions::new().refine(false);
     let fit = up::<T>(device, a, shift)?.lstsq_with(&up(device, &b, shift)?, options)?;
-    let Some(rank) = *rank else { return Ok(judge.holds("the cutoff applies", fit.rank() < N)) };
-    judge.holds("the rank is found", fit.rank() == rank);
+    judge.holds("the rank is found", rank.map_or(fit.rank() < N, |rank| fit.rank() == rank));
+    if rank.is_none() {
+        return Ok(());
+    }
     let (x, norms) = (down(fit.solution(), 0)?, down(&fit.residual_norms().as_col(), shift)?);
     let left = is_fit(&judge, a, &x, &b)?.per_col().norm().eval()?;
     let sizes = (x.per_col().norm() * a.norm()? + b.per_col().norm()).eval()?;
