@@ -101,17 +101,19 @@ impl GpuBuilder {
     }
 
     /// Whether large products of `f32` or `c32` matrices run on the tensor cores, as three products of
-    /// 16-bit parts. On an H200 that is over twice as fast from an inner side of 8192.
+    /// 16-bit parts. On an H100 that is over twice as fast at order 8192.
     ///
-    /// Rows of the left factor and columns of the right one may have any scale. With terms of
-    /// both signs the error is a fraction of a plain product's, and with terms of one sign about that
-    /// of adding them in order in `f32`. An entry counts with 22 bits, so a product that `f32` would
-    /// get exactly may be out in its last bits.
+    /// Rows of the left factor and columns of the right one may have any scale, and the error of a
+    /// long sum is less than a plain product's. But an entry counts with 22 bits, so a sum of a few
+    /// terms, as in a product with the identity, may be out in its last bits.
     ///
-    /// The plain product runs if the result has a side under 2048, if the inner side is under 4096
-    /// (2048 for `c32`), if an entry is not finite, if such a row or column has more than eight
-    /// entries that are not zero but under about 2⁻²² of its largest, or if there is no memory for the
-    /// parts. To learn that, a large product waits for the work before it.
+    /// The plain product runs instead
+    /// - before compute capability 8.0, or if there is no memory for the parts;
+    /// - if a side of the result is under 2048, the inner side under 1024, or the product of all three
+    ///   under 2³⁴;
+    /// - if an entry is not finite, or such a row or column has more than eight entries that are not
+    ///   zero but under about 2⁻²⁷ of its largest. To learn that, a large product waits for the work
+    ///   before it.
     ///
     /// ```no_run
     /// # use orthant::prelude::*;

@@ -63,11 +63,7 @@ fn compare<T: Scalar, W: Scalar<Real = f64>>(
     });
     let (plain, split) = (plain?, split?);
     assert!(split != plain, "{case}: it was not split");
-    // For some shapes cuBLAS adds in slices, and then beats a sum in order on terms of one sign.
-    let in_order =
-        ((a.nrows() * a.ncols() * b.ncols()) as f64).sqrt() * f64::from(f32::EPSILON) / 9.0;
-    let typical = if case == "positive" { plain[0].max(in_order) } else { plain[0] };
-    assert!(split[0] <= typical && split[1] <= plain[1], "{case}: {split:?} against {plain:?}");
+    assert!(split[0] <= plain[0] && split[1] <= plain[1], "{case}: {split:?} against {plain:?}");
     Ok(())
 }
 

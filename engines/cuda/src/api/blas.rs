@@ -34,12 +34,6 @@ table! {
         batchCount: c_int
     ) = cublasSgemmStridedBatched cublasDgemmStridedBatched cublasCgemmStridedBatched
         cublasZgemmStridedBatched;
-    fn gemm_mixed(
-        handle: cublasHandle_t, transa: cublasOperation_t, transb: cublasOperation_t, m: c_int,
-        n: c_int, k: c_int, alpha: *const u8, A: *const u8, Atype: c_int, lda: c_int, B: *const u8,
-        Btype: c_int, ldb: c_int, beta: *const u8, C: *mut u8, Ctype: c_int, ldc: c_int,
-        computeType: c_int, algo: c_int
-    ) = cublasGemmEx;
     fn herk<dtype>(
         handle: cublasHandle_t, uplo: cublasFillMode_t, trans: cublasOperation_t, n: c_int,
         k: c_int, alpha: *const u8, A: *const u8, lda: c_int, beta: *const u8, C: *mut u8,
