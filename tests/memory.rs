@@ -1,22 +1,25 @@
-//! The peak memory of factoring in place, as the global allocator sees it.
+//! Peaks, leaks and needless allocations, as the global allocator sees them.
 //!
 //! That is all of Orthant's memory and workspace, but not the buffers that MKL keeps for itself.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread;
 
 use libtest_mimic::{Arguments, Trial};
 use orthant::prelude::*;
 
 static LIVE: AtomicUsize = AtomicUsize::new(0);
 static PEAK: AtomicUsize = AtomicUsize::new(0);
+static COUNT: AtomicUsize = AtomicUsize::new(0);
 
 struct Counting;
 
 // SAFETY: every request goes unchanged to the system.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        COUNT.fetch_add(1, Relaxed);
         PEAK.fetch_max(LIVE.fetch_add(layout.size(), Relaxed) + layout.size(), Relaxed);
         // SAFETY: the contracts are the same.
         unsafe { System.alloc(layout) }
@@ -61,6 +64,57 @@ fn peaks_within_a_tenth_above_the_matrix(engine: &str, factor: Factor) -> Result
     Ok(())
 }
 
+fn a_product_that_nobody_watches_allocates_nothing(device: &AnyDevice) -> Result<()> {
+    let (a, mut c) = (device.identity::<f64>(256)?, device.zeros(256, 256)?);
+    // Scopes that have ended leave nothing switched on.
+    device.profile(|| device.forbid_transfers(|| c.gemm(1.0, &a, &a, 0.0)))?;
+    let before = COUNT.load(Relaxed);
+    (0..10).try_for_each(|_| c.gemm(1.0, &a, &a, 1.0))?;
+    assert_eq!(COUNT.load(Relaxed) - before, 0);
+    assert_eq!(c.trace()?, 11.0 * 256.0);
+    Ok(())
+}
+
+fn a_million_calls_from_sixteen_threads_leave_the_memory_flat(device: &AnyDevice) -> Result<()> {
+    // The second is beyond the kernels for tiny matrices, so that the engine's library runs.
+    let (tiny, small) = (device.identity::<f32>(4)?, device.identity::<f32>(17)?);
+    // Twenty calls in each round, most of them of the cheapest kind.
+    let work = |rounds: usize| {
+        let (mut many, mut few) = (device.zeros::<f32>(4, 4)?, device.zeros::<f32>(17, 17)?);
+        for _ in 0..rounds {
+            (0..18).try_for_each(|_| many.gemm(1.0, &tiny, &tiny, 1.0))?;
+            few.gemm(1.0, &small, &small, 1.0)?;
+            many = many.try_clone()?;
+        }
+        assert_eq!([many.sum()?, few.sum()?], [18 * 4 * rounds, 17 * rounds].map(|n| n as f32));
+        Ok::<(), Error>(())
+    };
+    let on_sixteen = |rounds| {
+        thread::scope(|scope| {
+            let threads = [(); 16].map(|()| scope.spawn(move || work(rounds)));
+            threads.into_iter().try_for_each(|thread| thread.join().expect("no thread panics"))
+        })
+    };
+    on_sixteen(10)?;
+    let before = LIVE.load(Relaxed);
+    on_sixteen(1_000_000 / 20 / 16)?;
+    // One byte for each round would be more than this.
+    let growth = LIVE.load(Relaxed).saturating_sub(before);
+    assert!(growth < 32 << 10, "the memory has grown by {growth} bytes");
+    Ok(())
+}
+
+/// On the host it has one thread, since waking others can allocate.
+fn limited(engine: &str) -> Result<AnyDevice> {
+    const LIMIT: usize = 2 << 20;
+    let cpu = Cpu::builder().threads(1).memory_limit(LIMIT);
+    Ok(match engine {
+        "native" => cpu.native().build()?.into(),
+        "mkl" => cpu.mkl().build()?.into(),
+        _ => Gpu::builder(0).memory_limit(LIMIT).build()?.into(),
+    })
+}
+
 fn main() -> ExitCode {
     let factors: [(&str, Factor); 3] = [
         ("into_lu", |a| a.into_lu().map(drop)),
@@ -76,6 +130,23 @@ fn main() -> ExitCode {
             Trial::test(name, run).with_ignored_flag(absent)
         })
     });
+    let facts = [
+        (
+            "a_product_that_nobody_watches_allocates_nothing",
+            a_product_that_nobody_watches_allocates_nothing as fn(&AnyDevice) -> Result<()>,
+        ),
+        (
+            "a_million_calls_from_sixteen_threads_leave_the_memory_flat",
+            a_million_calls_from_sixteen_threads_leave_the_memory_flat,
+        ),
+    ];
+    let gpu = ("cuda", Gpu::new(0).is_err() && !required.contains("cuda"));
+    let trials = trials.chain(engines.into_iter().chain([gpu]).flat_map(|(engine, absent)| {
+        facts.map(|(name, fact)| {
+            let run = move || Ok(fact(&limited(engine)?)?);
+            Trial::test(format!("{engine}::{name}"), run).with_ignored_flag(absent)
+        })
+    }));
     // The counts are the whole process's.
     let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
     libtest_mimic::run(&arguments, trials.collect()).exit_code()

@@ -1,12 +1,17 @@
 //! A device that fails on request, and watches what is done with its memory.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use orthant::EngineInfo;
-use orthant::engine::{Buffer, Call, Engine, Fill, Host, Memory, Native, Threads, fail};
+use orthant::engine::{Buffer, Call, Engine, Fill, Host, Mark, Memory, Native, Threads, fail};
 use orthant::prelude::*;
+
+/// The seconds that each event takes on the device's clock.
+pub const TICK: f64 = 1e-3;
 
 #[derive(Default)]
 pub struct State {
@@ -24,6 +29,26 @@ pub struct State {
     pub capacity: Option<usize>,
     /// The name of a call that has no routine.
     pub missing: &'static str,
+    /// How often the host has waited for the device.
+    pub waits: usize,
+    /// Its energy counter, and how often that was read.
+    pub joules: Option<fn() -> f64>,
+    pub readings: usize,
+    /// The events that the device admits to have finished: those before the last wait.
+    finished: Arc<AtomicUsize>,
+}
+
+struct Stamp {
+    events: usize,
+    finished: Arc<AtomicUsize>,
+}
+
+impl Mark for Stamp {
+    fn seconds_since(&self, earlier: &dyn Mark) -> Result<Option<f64>> {
+        let earlier: &Self = (earlier as &dyn Any).downcast_ref().expect("the mark is a fake's");
+        let seconds = TICK * (self.events - earlier.events) as f64;
+        Ok((self.events <= self.finished.load(Relaxed)).then_some(seconds))
+    }
 }
 
 pub struct Fake {
@@ -52,6 +77,12 @@ impl Fake {
             return Err(state.injected.insert(error).clone());
         }
         state.injected.clone().filter(|_| state.fatal).map_or(Ok(()), Err)
+    }
+
+    fn wait(&self) {
+        let mut state = self.state();
+        state.waits += 1;
+        state.finished.store(state.events, Relaxed);
     }
 
     fn assert_holds(&self, span: Range<usize>) {
@@ -102,6 +133,7 @@ unsafe impl Engine for Fake {
 
     unsafe fn download(&self, from: *const u8, to: *mut u8, bytes: usize) -> Result<()> {
         self.event(|| fail::vendor("fake", "download", "injected"))?;
+        self.wait();
         self.assert_holds(from.addr()..from.addr() + bytes);
         // SAFETY: the contracts are the same.
         unsafe { self.host.download(from, to, bytes) }
@@ -120,6 +152,17 @@ unsafe impl Engine for Fake {
     }
 
     fn synchronize(&self) -> Result<()> {
-        self.event(|| fail::vendor("fake", "synchronize", "injected"))
+        self.event(|| fail::vendor("fake", "synchronize", "injected")).map(|()| self.wait())
+    }
+
+    fn mark(&self) -> Result<Option<Box<dyn Mark>>> {
+        let state = self.state();
+        Ok(Some(Box::new(Stamp { events: state.events, finished: state.finished.clone() })))
+    }
+
+    fn joules(&self) -> Result<f64> {
+        let mut state = self.state();
+        state.readings += 1;
+        state.joules.map_or_else(|| self.host.joules(), |counter| Ok(counter()))
     }
 }

@@ -2,6 +2,8 @@
 
 mod drivers;
 mod engine;
+mod traces;
+mod watching;
 
 use drivers::{DRIVERS, Driver};
 use engine::Fake;

@@ -23,6 +23,7 @@ mod ranks;
 mod real_data;
 mod structures;
 mod tour;
+mod watching;
 
 fn main() -> std::process::ExitCode {
     let mut suite = harness::Suite::new();
@@ -39,5 +40,6 @@ fn main() -> std::process::ExitCode {
     pairs::register(&mut suite);
     structures::register(&mut suite);
     tour::register(&mut suite);
+    watching::register(&mut suite);
     suite.run()
 }

@@ -2,6 +2,7 @@
 
 mod eigen;
 mod failures;
+mod profile;
 mod results;
 
 use std::fs;

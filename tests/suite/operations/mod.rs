@@ -3,6 +3,7 @@
 //! A row works if it gives what the native engine gives for one matrix. Other modules judge that.
 
 mod cases;
+mod faults;
 mod inputs;
 
 use orthant::prelude::*;
@@ -31,6 +32,16 @@ pub fn register(suite: &mut Suite) {
     ];
     for (group, test) in groups {
         suite.add(module_path!(), &format!("rows_work_as_the_table_says::{group}"), true, test);
+    }
+    let faults: [crate::harness::Test; 4] = [
+        |_| faults::survive(BLAS),
+        |_| faults::survive(STRUCTURES),
+        |_| faults::survive(FACTORS),
+        |_| faults::survive(SPECTRA),
+    ];
+    for ((group, _), test) in groups.into_iter().zip(faults) {
+        let name = format!("rows_survive_a_fault_at_each_step::{group}");
+        suite.add_on("native", module_path!(), &name, true, test);
     }
 }
 

@@ -8,6 +8,7 @@ mod libraries;
 mod mats;
 mod products;
 mod runtime;
+mod stand_ins;
 
 use std::env;
 use std::process::{Command, ExitCode, Output};
@@ -31,6 +32,7 @@ fn main() -> ExitCode {
         Ok("load") => libraries::load_and_report(),
         Ok("bad arguments") => runtime::send_bad_arguments(),
         Ok("fork") => runtime::use_after_fork(),
+        Ok("stand-in") => stand_ins::lose_the_stand_in(),
         _ => return libtest_mimic::run(&Arguments::from_args(), trials()).exit_code(),
     }
     ExitCode::SUCCESS
@@ -48,6 +50,19 @@ fn trials() -> Vec<Trial> {
     }
     trials.push(trial("libraries::an_empty_folder_is_an_error".into(), "", &Ok(()), |()| {
         libraries::an_empty_folder_is_an_error();
+    }));
+
+    let cc = stand_ins::compiler();
+    trials.push(trial("stand_ins::only_a_working_nvml_gives_joules".into(), "cc", &cc, |()| {
+        stand_ins::only_a_working_nvml_gives_joules();
+    }));
+    let toolkit = cc.and_then(|()| {
+        let found = orthant_locate::find_cuda(&orthant_locate::System::current());
+        found.map(|found| found.cublas.with_file_name("")).map_err(|missing| missing.to_string())
+    });
+    let name = "stand_ins::a_card_recovers_until_it_is_lost".into();
+    trials.push(trial(name, "cublas", &toolkit, |toolkit| {
+        stand_ins::a_card_recovers_until_it_is_lost(toolkit).unwrap();
     }));
 
     let compiler = Compiler::find().map(Arc::new);
@@ -75,6 +90,7 @@ fn trials() -> Vec<Trial> {
         runtime::transfers_of_each_size_come_back_unchanged,
         runtime::reused_memory_is_zeroed_on_request,
         runtime::the_card_works_after_running_out_of_memory,
+        runtime::a_failed_compile_leaves_the_card_working,
         runtime::streams_are_told_apart,
         runtime::a_missing_card_is_an_error,
         runtime::threads_share_an_engine,

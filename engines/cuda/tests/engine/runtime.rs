@@ -56,6 +56,19 @@ pub fn the_card_works_after_running_out_of_memory(gpu: &Cuda) {
     reused_memory_is_zeroed_on_request(gpu);
 }
 
+pub fn a_failed_compile_leaves_the_card_working(gpu: &Cuda) {
+    let run = |value: &str| {
+        let source = format!("extern \"C\" __global__ void test(int* x) {{ *x = {value}; }}");
+        // SAFETY: the kernel writes one number.
+        unsafe { gpu.run_source("once broken", &source, 4 << 20) }
+    };
+    for _ in 0..2 {
+        let error = run("undeclared").unwrap_err();
+        assert!(matches!(error, Error::Vendor { .. }) && error.to_string().contains("undeclared"));
+    }
+    run("1").and_then(|()| gpu.synchronize()).unwrap();
+}
+
 pub fn streams_are_told_apart(gpu: &Cuda) {
     assert_eq!(gpu.memory(), Memory::Device { ordinal: 0, stream: 0 });
     assert_eq!(Arc::as_ptr(&Cuda::open(0).unwrap()), &raw const *gpu);
