@@ -83,7 +83,7 @@ impl Intake {
             non_finite(faults, name, a, reading)?;
         }
         if reading == Reading::Hermitian && (asymmetry > tolerance(a) || !largest.is_finite()) {
-            not_hermitian(faults, a, report.read())?;
+            not_hermitian(faults, name, a, report.read())?;
         }
         if let Some(a) = in_place.filter(|_| mode != ScanMode::General) {
             maps::fill_region(a, c64::ZERO, Region::StrictUpper)?;
@@ -219,10 +219,17 @@ pub(crate) fn report_non_finite(
     Ok(())
 }
 
-fn not_hermitian(faults: &mut Faults, a: Raw<'_>, report: Raw<'_>) -> Result<()> {
+fn not_hermitian(
+    faults: &mut Faults,
+    name: &'static str,
+    a: Raw<'_>,
+    report: Raw<'_>,
+) -> Result<()> {
     // Halving first keeps the difference in range.
     let difference = (a.lazy().scale(0.5) - a.adjoint().lazy().scale(0.5)).abs();
     let worst = difference.per_item(Reduce::ArgMax) + 1.0;
     let codes = relative_asymmetry(report).gt(tolerance(a)).select(worst, 0.0);
-    faults.flag(codes, |op, code| fail::not_hermitian(op, (code - 1) % a.rows, (code - 1) / a.rows))
+    faults.flag(codes, |op, code| {
+        fail::not_hermitian(op, name, (code - 1) % a.rows, (code - 1) / a.rows)
+    })
 }

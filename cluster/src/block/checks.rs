@@ -112,6 +112,6 @@ impl Block {
             return Ok((copy, range));
         }
         let (row, col) = self.first((worst == overall[0]).then_some(place));
-        Err(fail::not_hermitian(op, row, col))
+        Err(fail::not_hermitian(op, "a", row, col))
     }
 }

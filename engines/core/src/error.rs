@@ -12,6 +12,13 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 ///
 /// `op` names the operation. Indices start at zero; only the lines of a file start at one. After
 /// any error but [`DeviceLost`](Self::DeviceLost) the device keeps working.
+///
+/// Where an error names an `argument`, `a` is the array whose method was called.
+///
+/// A method's documentation lists the errors that its arguments can cause. Any operation may also
+/// give [`OutOfMemory`](Self::OutOfMemory), [`TooLarge`](Self::TooLarge),
+/// [`DeviceMismatch`](Self::DeviceMismatch) if it has several operands, or a failure of its engine.
+/// On a batch, the error of an item comes inside [`BatchItem`](Self::BatchItem).
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -61,21 +68,18 @@ pub enum Error {
     #[non_exhaustive]
     IllConditioned { op: &'static str, rcond: f64 },
 
-    /// The leading block that ends at `index` is not positive definite.
-    #[error(
-        "{op}: not positive definite: the pivot at index {index} is not positive; `ldl` handles \
-         indefinite matrices"
-    )]
+    /// The leading block of `argument` that ends at `index` is not positive definite.
+    #[error("{op}: not positive definite: the pivot at index {index} {}", indefinite(.argument))]
     #[non_exhaustive]
-    NotPositiveDefinite { op: &'static str, index: usize },
+    NotPositiveDefinite { op: &'static str, argument: &'static str, index: usize },
 
-    /// The entry at (`row`, `col`) differs most from the conjugate of its mirror image.
+    /// In `argument`, the entry at (`row`, `col`) differs most from the conjugate of its mirror image.
     #[error(
-        "{op}: not Hermitian: the entry at ({row}, {col}) is not the conjugate of the one at \
-         ({col}, {row}); `hermitian(uplo)` reads one triangle only"
+        "{op}: `{argument}` is not Hermitian: the entry at ({row}, {col}) is not the conjugate of \
+         the one at ({col}, {row}); `hermitian(uplo)` reads one triangle only"
     )]
     #[non_exhaustive]
-    NotHermitian { op: &'static str, row: usize, col: usize },
+    NotHermitian { op: &'static str, argument: &'static str, row: usize, col: usize },
 
     /// An iteration did not converge.
     #[error("{op}: the iteration did not converge")]
@@ -173,6 +177,14 @@ pub enum Error {
 
 fn number(value: &c64) -> String {
     if value.im == 0.0 { value.re.to_string() } else { value.to_string() }
+}
+
+/// Only the generalised eigenproblem needs a definite matrix besides `a`, and `ldl` is no cure there.
+fn indefinite(argument: &str) -> String {
+    match argument {
+        "a" => "is not positive; `ldl` handles indefinite matrices".into(),
+        _ => format!("of `{argument}` is not positive; `eig_generalized` handles any pair"),
+    }
 }
 
 fn with(before: &str, number: &Option<usize>, after: &str) -> String {

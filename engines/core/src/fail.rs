@@ -60,16 +60,22 @@ pub fn ill_conditioned(op: &'static str, rcond: f64) -> Error {
     Error::IllConditioned { op, rcond }
 }
 
-/// An [`Error::NotPositiveDefinite`].
+/// An [`Error::NotPositiveDefinite`] of the argument `a`.
 #[cold]
 pub fn not_positive_definite(op: &'static str, index: usize) -> Error {
-    Error::NotPositiveDefinite { op, index }
+    Error::NotPositiveDefinite { op, argument: "a", index }
+}
+
+/// An [`Error::NotPositiveDefinite`] of the `b` in `A·x = λ·B·x`.
+#[cold]
+pub fn b_not_positive_definite(op: &'static str, index: usize) -> Error {
+    Error::NotPositiveDefinite { op, argument: "b", index }
 }
 
 /// An [`Error::NotHermitian`].
 #[cold]
-pub fn not_hermitian(op: &'static str, row: usize, col: usize) -> Error {
-    Error::NotHermitian { op, row, col }
+pub fn not_hermitian(op: &'static str, argument: &'static str, row: usize, col: usize) -> Error {
+    Error::NotHermitian { op, argument, row, col }
 }
 
 /// An [`Error::NoConvergence`].

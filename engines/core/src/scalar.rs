@@ -171,7 +171,15 @@ pub trait Element:
 
 /// One of `f32`, `f64`, [`c32`] and [`c64`].
 ///
-/// This trait is sealed.
+/// This trait is sealed. Generic code makes its constants with [`from_f64`](Self::from_f64).
+///
+/// ```
+/// # use orthant_core::{Scalar, c32};
+/// fn half_size<T: Scalar>(x: T) -> T::Real {
+///     (x * T::from_f64(0.5)).abs()
+/// }
+/// assert_eq!((half_size(-3.0_f64), half_size(c32::new(6.0, 8.0))), (1.5, 5.0));
+/// ```
 pub trait Scalar: Element + LowerExp + NumAssign + Neg<Output = Self> + Sum + Pod {
     /// The type of the real and imaginary parts, and of norms.
     type Real: Real;

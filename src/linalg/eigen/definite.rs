@@ -68,7 +68,7 @@ fn decompose(
         }
     }
     if !of_b.is_definite() {
-        return Err(fail::not_positive_definite(op, of_b.index));
+        return Err(fail::b_not_positive_definite(op, of_b.index));
     }
     let (mut left, a_exponent) = moderated(left)?;
     let (mut values, mut x) = of_b.solve(faults, left.write(), vectors)?;

@@ -152,7 +152,7 @@ pub(super) fn decompose(
         return Ok(None);
     }
     let (op, index) = (faults.op, of_b.index);
-    let mut all = pencil.solve(faults)?.ok_or_else(|| fail::not_positive_definite(op, index))?;
+    let mut all = pencil.solve(faults)?.ok_or_else(|| fail::b_not_positive_definite(op, index))?;
     let mut next = all.doubtful(last)?;
     while let Some((cut, level)) = next {
         // Where rounding in `σ·B` outweighs `A`, no larger value can be told from infinity.

@@ -98,7 +98,7 @@ fn a_pair_with_no_definite_matrix_is_refused<T: Scalar>(device: &AnyDevice) -> R
         assert_fails(
             result,
             "NotPositiveDefinite",
-            "eigh_generalized: not positive definite: the pivot at index 1",
+            "eigh_generalized: not positive definite: the pivot at index 1 of `b` is not positive",
         );
     }
     Ok(())

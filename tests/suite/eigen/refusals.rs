@@ -66,7 +66,11 @@ fn bad_entries_and_shapes_are_named<T: Scalar>(device: &AnyDevice) -> Result<()>
     }
     let skew = of(Mat::of(&[[1.0, 2.0], [0.0, 1.0]]))?;
     assert_fails(skew.eigh_range(..), "NotHermitian", "eigh_range");
-    assert_fails(good.eigh_generalized(&skew), "NotHermitian", "eigh_generalized");
+    for (a, b, name) in [(&skew, &good, "a"), (&good, &skew, "b")] {
+        let words = format!("_generalized: `{name}` is not Hermitian: the entry at (1, 0)");
+        assert_fails(a.eigh_generalized(b), "NotHermitian", &words);
+        assert_fails(a.eigvalsh_generalized(b), "NotHermitian", &words);
+    }
     Ok(())
 }
 
