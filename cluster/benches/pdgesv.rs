@@ -65,6 +65,10 @@ fn entry(i: usize, j: usize) -> f64 {
 }
 
 fn main() -> Result<()> {
+    if env::var_os("OMP_NUM_THREADS").is_none() {
+        // SAFETY: there is no other thread yet. The direct call must get as many threads as ours.
+        unsafe { env::set_var("OMP_NUM_THREADS", "1") };
+    }
     let mut numbers = env::args().filter_map(|word| word.parse::<usize>().ok());
     let grid = match Grid::new() {
         Ok(grid) => grid,

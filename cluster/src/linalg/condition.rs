@@ -7,26 +7,38 @@ use orthant_core::{Result, c64};
 
 use super::phase;
 use crate::block::Block;
+use crate::scalapack::Arg::{Flag, Size};
 
 const MOST_STEPS: usize = 5;
 
-/// Overwrites a column with the solution for a matrix, or with `true` for its adjoint.
-pub(super) type Solve<'a> = &'a dyn Fn(&mut Block, bool) -> Result<()>;
+/// A triangle of packed factors: the flags for which one it is, and for its diagonal.
+pub(super) type Triangle = (u8, u8);
+pub(super) const UNIT_LOWER: Triangle = (b'L', b'U');
+pub(super) const UPPER: Triangle = (b'U', b'N');
 
-/// About `1 / (norm·‖A⁻¹‖₁)`, for a matrix of order `n` with the type and grid of `like`.
+/// About `1 / (norm·‖A⁻¹‖₁)`, where `A` is the product of `triangles` of `packed`, which is square or
+/// tall. A permutation of the rows would change neither norm.
 pub(super) fn rcond(
     op: &'static str,
-    like: &Block,
-    (n, norm): (usize, f64),
-    solve: Solve<'_>,
+    packed: &Block,
+    triangles: &[Triangle],
+    norm: f64,
 ) -> Result<f64> {
+    let n = packed.cols.len;
+    assert!(n <= packed.rows.len);
     if n == 0 {
         return Ok(1.0);
     }
-    let mut column = like.alike(op, (n, 1))?;
+    let mut column = packed.alike(op, (n, 1))?;
     let mut apply = |entry: &dyn Fn(usize) -> c64, adjoint| -> Result<Vec<c64>> {
         column.update(|at, _| entry(at.row));
-        solve(&mut column, adjoint)?;
+        for k in 0..triangles.len() {
+            let (trans, k) = if adjoint { (b'C', triangles.len() - 1 - k) } else { (b'N', k) };
+            let ((uplo, diag), a, x) = (triangles[k], packed.input(), column.output());
+            let args = [Flag(uplo), Flag(trans), Flag(diag), Size(n), a, x, Size(1)];
+            // SAFETY: both have at least `n` rows.
+            unsafe { packed.grid.call(op, packed.dtype, "trsv", &args) }?;
+        }
         Ok(column.pick(n, &|row| (row, 0)))
     };
     let length = |x: &[c64]| x.iter().map(|entry| entry.norm()).sum::<f64>();

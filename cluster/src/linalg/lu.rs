@@ -56,8 +56,8 @@ impl Factors {
         require_pivots(op, &self.diagonal)
     }
 
-    /// Overwrites `b` with the solution for the scaled, square matrix or its adjoint.
-    pub(super) fn substitute(&self, op: &'static str, b: &mut Block, adjoint: bool) -> Result<()> {
+    /// Overwrites `b` with the solution for the scaled, square matrix.
+    pub(super) fn substitute(&self, op: &'static str, b: &mut Block) -> Result<()> {
         let (a, (n, count)) = (&self.packed, b.shape());
         assert!(a.shape() == (n, n));
         if b.is_empty() {
@@ -65,8 +65,8 @@ impl Factors {
         }
         // The routine uses the end of the list as workspace.
         let mut swaps = self.swaps.clone();
-        let (trans, swaps) = (if adjoint { b'C' } else { b'N' }, Array(swaps.as_mut_ptr().cast()));
-        let args = [Flag(trans), Size(n), Size(count), a.input(), swaps, b.output(), Info];
+        let swaps = Array(swaps.as_mut_ptr().cast());
+        let args = [Flag(b'N'), Size(n), Size(count), a.input(), swaps, b.output(), Info];
         // SAFETY: the shapes fit, and the swaps are those of these factors.
         unsafe { a.grid.call(op, a.dtype, "getrs", &args) }.map(drop)
     }
@@ -79,7 +79,7 @@ impl Factors {
         b.require_finite(op, "b")?;
         self.require_pivots(op)?;
         let (mut x, sides) = b.normalized(op, &[], *target)?;
-        self.substitute(op, &mut x, false)?;
+        self.substitute(op, &mut x)?;
         x.rescale(shifts, &negated(&sides));
         x.finite(op)
     }

@@ -107,8 +107,7 @@ impl Factors {
         if self.diagonal.contains(&c64::ZERO) {
             return Ok(0.0);
         }
-        let size = (self.diagonal.len(), self.packed.upper_norm_1());
-        condition::rcond(op, &self.packed, size, &|x, adjoint| self.substitute(op, x, adjoint))
+        condition::rcond(op, &self.packed, &[condition::UPPER], self.packed.upper_norm_1())
     }
 
     pub(crate) fn solve(&self, b: &Block) -> Result<Block> {

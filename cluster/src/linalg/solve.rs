@@ -5,8 +5,9 @@
 
 use orthant_core::{Error, Result, fail};
 
+use super::condition::{UNIT_LOWER, UPPER, rcond};
+use super::lu;
 use super::products::product;
-use super::{condition, lu};
 use crate::block::{Block, Line, is_moderate, largest, negated};
 
 const OP: &str = "solve";
@@ -53,8 +54,7 @@ pub(crate) fn solve(a: &Block, b: &Block) -> Result<Solution> {
         if matches!(error, Error::Overflow { .. }) { unstable() } else { error }
     })?;
     lu.require_pivots(OP)?;
-    let substitute = |x: &mut Block, adjoint| lu.substitute(OP, x, adjoint);
-    let rcond = condition::rcond(OP, a, (a.rows.len, norm_1), &substitute)?;
+    let rcond = rcond(OP, &lu.packed, &[UNIT_LOWER, UPPER], norm_1)?;
     if rcond < a.dtype.epsilon() {
         return Err(fail::ill_conditioned(OP, rcond));
     }
@@ -74,7 +74,7 @@ fn refined(
 ) -> Result<Block> {
     let (epsilon, sides) = (b.dtype.epsilon(), b.column_maxima());
     let mut x = b.copy(OP)?;
-    lu.substitute(OP, &mut x, false)?;
+    lu.substitute(OP, &mut x)?;
     let mut error = f64::INFINITY;
     for step in 0..=MOST_REFINEMENTS {
         let mut residual = times(&x)?;
@@ -87,7 +87,7 @@ fn refined(
         if !gains || step == MOST_REFINEMENTS {
             break;
         }
-        lu.substitute(OP, &mut residual, false)?;
+        lu.substitute(OP, &mut residual)?;
         x.update(|at, x| x + residual.at(at.local));
     }
     if error <= LIMIT * (b.rows.len as f64).sqrt() * epsilon { Ok(x) } else { Err(unstable()) }

@@ -13,11 +13,12 @@ use orthant_locate::{MpiSet, System, find_scalapack};
 use crate::library::{Library, Scope};
 
 /// The routines in use, each with its name for real and for complex matrices.
-const ROUTINES: [[&str; 2]; 14] = [
+const ROUTINES: [[&str; 2]; 15] = [
     ["geadd"; 2],
     ["gemm"; 2],
     ["symm", "hemm"],
     ["trsm"; 2],
+    ["trsv"; 2],
     ["getrf"; 2],
     ["getrs"; 2],
     ["potrf"; 2],

@@ -57,7 +57,7 @@ fn main() -> ExitCode {
         }
         add(setup, "mkl_may_be_used_first", mkl.is_found(), job("after_mkl", 2));
     }
-    // These take minutes, so they run only with `--ignored`.
+    // These take most of a minute, so they run only with `--ignored`.
     add(&system, "many_shapes_on_4", false, job("sweep", 4));
     add(&mkl, "many_shapes_on_4", false, job("sweep", 4));
     let has_data = jobs::data_folder().is_some();
