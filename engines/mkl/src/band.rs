@@ -11,7 +11,7 @@ use crate::table::Table;
 use crate::workspace::Scratch;
 
 /// Whether even the place of each entry fits MKL's integers.
-fn fits(a: &Band) -> bool {
+pub(crate) fn fits(a: &Band) -> bool {
     let span = a.entries.ld().map(|ld| ld.saturating_mul(a.entries.cols));
     span.is_some_and(|span| span.max(a.scheme.rows) <= LIMIT / 2)
 }

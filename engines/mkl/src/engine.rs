@@ -140,12 +140,14 @@ unsafe impl Routines for Mkl {
             Call::Triangular(call) => typed!(blas::triangular, call.b),
             Call::BandProduct(call) if band::has_product(call) => typed!(band::product, call.y),
             Call::BandSolve(call) if band::has_solve(call) => typed!(band::solve, call.b),
-            // SAFETY: the contracts are the same.
-            Call::BandProduct(_) | Call::BandSolve(_) => unsafe {
-                orthant_host::band::run(call, threads)
-            },
-            Call::BandLu(call) => typed!(band::lu, call.a.entries),
-            Call::BandCholesky(call) => typed!(band::cholesky, call.a.entries),
+            Call::BandLu(call) if band::fits(&call.a) => typed!(band::lu, call.a.entries),
+            Call::BandCholesky(call) if band::fits(&call.a) => {
+                typed!(band::cholesky, call.a.entries)
+            }
+            Call::BandProduct(_) | Call::BandSolve(_) | Call::BandLu(_) | Call::BandCholesky(_) => {
+                // SAFETY: the contracts are the same.
+                unsafe { orthant_host::band::run(call, threads) }
+            }
             Call::Getrf(call) => typed!(factor::getrf, call.a),
             Call::Potrf(call) => typed!(factor::potrf, call.a),
             Call::Hetrf(call) => typed!(pivoted::hetrf, call.a),

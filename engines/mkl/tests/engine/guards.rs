@@ -3,8 +3,8 @@
 use std::ptr::dangling_mut;
 
 use libtest_mimic::Trial;
-use orthant_core::call::{ApplyQ, Eigh, FormQ, Gemm, Getrf, Herk, Svd};
-use orthant_core::{Call, Dtype, Error, Fill, Operand, Uplo, c64};
+use orthant_core::call::{ApplyQ, Band, BandCholesky, BandLu, Eigh, FormQ, Gemm, Getrf, Herk, Svd};
+use orthant_core::{Call, Dtype, Error, Fill, Operand, Scheme, Uplo, c64};
 use orthant_host::{Routines, Threads, memory};
 use orthant_mkl::Mkl;
 
@@ -15,23 +15,26 @@ use crate::routines::matrices::{Dense, Stored, run};
 const FAR: usize = (1 << 31) + 5;
 
 pub fn trials() -> Vec<Trial> {
-    // Only two pages of it are ever touched.
-    let (bytes, name) =
-        (4 * (FAR + 2), "products_work_with_columns_over_two_billion_entries_apart");
-    let vast = memory::allocate(bytes, Fill::Any).ok();
-    let refused = vast.is_none();
-    let far = move || {
-        let vast = vast.unwrap();
-        far_columns(vast.ptr.cast());
-        // SAFETY: the buffer came from `allocate`.
-        unsafe { memory::free(vast) }
-    };
     vec![
-        test(name, far).with_ignored_flag(refused),
+        on_vast_memory("products_work_with_columns_over_two_billion_entries_apart", far_columns),
+        on_vast_memory("bands_of_over_two_billion_entries_are_factored", vast_bands),
         test("sizes_and_workspaces_beyond_32_bits_are_refused_before_any_access", too_large),
         test("apply_q_works_on_reflectors_in_read_only_memory", read_only_reflectors),
         test("the_description_names_the_release_and_the_files_loaded", description),
     ]
+}
+
+/// A test on `FAR + 2` entries, of which it touches only a few pages.
+fn on_vast_memory(name: &str, body: fn(*mut f32)) -> Trial {
+    let vast = memory::allocate(4 * (FAR + 2), Fill::Any).ok();
+    let refused = vast.is_none();
+    let run = move || {
+        let vast = vast.unwrap();
+        body(vast.ptr.cast());
+        // SAFETY: the buffer came from `allocate`.
+        unsafe { memory::free(vast) }
+    };
+    test(name, run).with_ignored_flag(refused)
 }
 
 fn refusal(call: Call<'_>) -> Error {
@@ -90,6 +93,31 @@ fn far_columns(start: *mut f32) {
     assert_eq!(c.read(), Dense::real([[10.0, 14.0], [14.0, 20.0]]));
     run(Herk { alpha: 1.0, a, beta: 0.0, c: c.operand, uplo: Uplo::Lower });
     assert_eq!(c.read(), Dense::real([[5.0, 14.0], [11.0, 25.0]]));
+}
+
+/// The leading blocks of `[4, 2; 2, 10]`. At order 2 each size fits MKL's integers, but not the place
+/// of the last entry.
+fn vast_bands(start: *mut f32) {
+    for (n, height) in [(1, FAR), (2, FAR / 2)] {
+        let entries = Operand::matrix(start, height, n);
+        let [info, pivots] = [1, n].map(|rows| Stored::output(Dtype::Index, rows, 1));
+        let factored = |scheme: Scheme, call: &dyn Fn(Band), wanted: [f32; 4]| {
+            let places = (0..n * n).filter_map(|k| Some((k, scheme.place(k % 2, k / 2)?)));
+            let places = places.map(|(k, (i, j))| (k, entries.address(0, i, j).cast::<f32>()));
+            // SAFETY: the band has no more entries than the memory.
+            unsafe {
+                places.clone().for_each(|(k, at)| at.write([4.0, 2.0, 2.0, 10.0][k]));
+                call(Band { entries, scheme });
+                places.for_each(|(k, at)| assert_eq!(at.read(), wanted[k]));
+            }
+            assert_eq!(info.indices(), [0]);
+        };
+        let cholesky = |a| run(BandCholesky { a, info: info.operand });
+        factored(Scheme::band(n, height - 1, 0), &cholesky, [2.0, 1.0, 0.0, 3.0]);
+        let lu = |a| run(BandLu { a, pivots: pivots.operand, info: info.operand });
+        factored(Scheme::band(n, 1, height - 2), &lu, [4.0, 0.5, 2.0, 9.0]);
+        assert_eq!(pivots.indices(), [0, 1][..n]);
+    }
 }
 
 /// A write, however brief, ends the process. There are more reflectors than fit one panel.
