@@ -8,7 +8,7 @@ use crate::support::*;
 
 pub fn register(suite: &mut Suite) {
     for_scalars!(suite, sums_and_norms_match_plain_loops);
-    for_types!(suite, [f32, f64]: extremes_go_to_the_first_nan_or_tie);
+    for_types!(suite, [f32, f64]: extremes_go_to_the_first_nan_or_tie, long_arrays_have_exact_blas_1);
     for_engines!(
         suite,
         long_sums_lose_no_digits,
@@ -30,6 +30,45 @@ fn mean(values: &[C]) -> C {
 fn var(values: &[C]) -> C {
     let centre = mean(values);
     mean(&values.iter().map(|x| (x - centre).norm_sqr().into()).collect::<Vec<_>>())
+}
+
+/// The host has a loop for each of these. Small integers make all sums exact.
+fn long_arrays_have_exact_blas_1<R: Real, D: Device>(device: &D) -> Result<()> {
+    let (m, n) = (2100, 515);
+    let rows = Vector::from_fn(m, |i| R::from_f64((i % 3) as f64 - 1.0)).to(device)?;
+    let cols =
+        Vector::from_fn(n, |j| R::from_f64(if j == n - 1 { -3.0 } else { 1.0 })).to(device)?;
+    let mut a = (rows.as_col() * cols.as_row()).eval()?;
+    let number = |x: Result<R>| x.map(R::to_f64);
+    let (in_col, in_row) = (1400.0, 517.0);
+    assert_eq!([number(a.norm_1())?, number(a.t().norm_inf())?], [3.0 * in_col; 2]);
+    assert_eq!([number(a.norm_inf())?, number(a.t().norm_1())?], [in_row; 2]);
+    assert_eq!(
+        a.abs().per_row().sum().eval()?.to_cpu()?,
+        (rows.abs() * R::from_f64(in_row)).eval()?.to_cpu()?
+    );
+    assert_eq!(number(a.abs().sum())?, in_col * in_row);
+    assert_eq!(number(a.dot(&a))?, in_col * 523.0);
+    assert_eq!(a.norm()?, R::from_f64((in_col * 523.0_f64).sqrt()));
+    assert_eq!((number(a.norm_max())?, a.abs().argmax()?), (3.0, (0, n - 1)));
+
+    let b = a.try_clone()?;
+    a.update(|a| a * R::from_f64(-2.0))?;
+    a.add_assign(&b * R::from_f64(0.5))?;
+    assert_eq!(number((&a + &b * R::from_f64(1.5)).norm())?, 0.0);
+    let tiny = R::MIN_POSITIVE;
+    assert_eq!((&b * tiny).eval()?.norm()? / tiny, b.norm()?);
+
+    for (place, value) in
+        [((7, 400), f64::NEG_INFINITY), ((5, 510), f64::NAN), ((600, 20), -f64::NAN)]
+    {
+        a.slice_mut(place.0..=place.0, place.1..=place.1).assign(R::from_f64(value))?;
+        assert_eq!(a.abs().argmax()?, place);
+        for norm in [a.norm_max(), a.norm_1(), a.norm_inf(), a.norm()] {
+            assert_eq!(number(norm)?.to_string(), value.abs().to_string());
+        }
+    }
+    Ok(())
 }
 
 fn sums_and_norms_match_plain_loops<T: Scalar, D: Device>(device: &D) -> Result<()> {

@@ -19,7 +19,7 @@ macro_rules! with_lane {
 pub(super) use with_lane;
 
 /// Any element.
-pub(super) trait Lane: Copy + PartialEq + Default + Send + Sync + 'static {
+pub(crate) trait Lane: Copy + PartialEq + Default + Send + Sync + 'static {
     /// The value, as by `as`.
     fn narrow(z: c64) -> Self;
     /// The value, rounded once.
@@ -69,7 +69,7 @@ impl Lane for u8 {
 }
 
 /// `f32` or `f64`, with the bit operations from which branch-free functions are built.
-pub(super) trait Float: Lane + num_traits::Float {
+pub(crate) trait Float: Lane + num_traits::Float {
     /// A signed integer of the same width.
     type Bits: num_traits::PrimInt + num_traits::WrappingSub + Send;
     /// Stored bits of the significand.

@@ -31,7 +31,7 @@ pub(super) type State<F> = (<F as Fold>::Main, <F as Fold>::Extra);
 /// Joins `lift` of each value in `N` lanes, and then the lanes pairwise. `N` is the same on every
 /// instruction set, and so is the result.
 #[inline(always)]
-fn in_lanes<const N: usize, X: Copy, P: Copy>(
+pub(super) fn in_lanes<const N: usize, X: Copy, P: Copy>(
     xs: &[X],
     empty: P,
     lift: impl Fn(X) -> P,

@@ -8,6 +8,7 @@ mod ahead;
 mod binary;
 mod block;
 mod fold;
+mod level1;
 mod machine;
 mod plan;
 mod reduce;
@@ -44,6 +45,10 @@ pub(super) unsafe fn run(map: &Map<'_>, routines: &dyn Routines, threads: &Threa
                 strided::copy(out.dtype, len, Strided::packed(from, len), Strided::packed(to, len));
             }
         });
+        return Ok(());
+    }
+    // SAFETY: the contract is the same.
+    if unsafe { level1::run(map, threads) }? {
         return Ok(());
     }
     let plan = Plan::new(map, routines);

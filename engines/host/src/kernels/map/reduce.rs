@@ -24,7 +24,7 @@ const ENOUGH_TASKS: usize = 128;
 const RESCALE: f64 = f64::from_bits((1023 + 600) << 52);
 
 /// A smaller norm may have lost digits in squares that underflowed.
-const SMALLEST_PLAIN_NORM: f64 = 1e-140;
+pub(super) const SMALLEST_PLAIN_NORM: f64 = 1e-140;
 
 struct Reduction<'a> {
     plan: &'a Plan<'a>,
