@@ -3,18 +3,26 @@
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
-use orthant_core::call::{Pstrf, Reduce, Unary};
+use orthant_core::call::{Distribution, Pstrf, Reduce, Unary};
 use orthant_core::{Dtype, Region, Result, Scalar, Uplo, fail};
 
 use crate::dense::Marks;
 use crate::fusion::Tree;
-use crate::gate::{Dest, Raw, Tensor, blas, operation, transfer};
+use crate::gate::{Dest, Raw, Tensor, blas, maps, operation, transfer};
 use crate::kind::{One, Two};
 use crate::linalg::intake::{Intake, Reading};
 use crate::linalg::pivoting::unpermute;
 use crate::linalg::solver::{Determinant, Factored, Prepared, Solver, State};
 use crate::linalg::{Faults, Solve, rank, strict};
+use crate::structure::hermitian_product;
 use crate::{Array, Cpu, Device, Indices, Matrix, MatrixView, Ref, View};
+
+/// From this order on, the host tests what is left on random vectors sooner than it forms it.
+const LEAST_PROBED: usize = 256;
+/// An entry above the tolerance gives a product below `1/MARGIN` of it with a chance of 1 in 80, and
+/// so escapes all the vectors with one below 10⁻¹⁵.
+const PROBES: usize = 8;
+const MARGIN: f64 = 64.0;
 
 /// `P·A·Pᵀ = L·Lᴴ` for one matrix, untyped. `L` is square, and zero from column `rank` on.
 struct Factors {
@@ -51,7 +59,10 @@ impl Factors {
             a.cx.run(Pstrf { a: *a, cutoff, perm, rank: *rank.write() })?;
             self.rank = transfer::read_one(rank.read())?;
             if self.rank < from.rows {
-                self.require_semidefinite(faults.op, from, shift)?;
+                let probed = from.cx.is_host() && !extreme && from.rows - self.rank >= LEAST_PROBED;
+                if !(probed && self.is_plainly_semidefinite(from)?) {
+                    self.require_semidefinite(faults.op, from, shift)?;
+                }
                 self.plain.state.zero_pivots.push((0, self.rank + 1));
             }
             if extreme {
@@ -63,12 +74,37 @@ impl Factors {
         Ok(())
     }
 
+    /// A view of `a` whose lower triangle was factored.
+    fn lower<'a>(&self, a: Raw<'a>) -> Raw<'a> {
+        if self.plain.reading == Reading::Triangle(Uplo::Upper) { a.adjoint() } else { a }
+    }
+
+    /// The largest entry that may be left of `a·2^shift`.
+    fn tolerance<'a>(&self, a: Raw<'a>, shift: Tree<'a>) -> Tree<'a> {
+        let epsilon = a.dtype.epsilon();
+        let share = 2.0 * self.cutoff.max(a.rows as f64 * epsilon) + epsilon.sqrt();
+        a.diagonal().lazy().re().ldexp(shift).per_item(Reduce::Max).times(share).broadcast()
+    }
+
+    /// Whether what is left of `a` is far below the tolerance on random vectors, which costs O(n²).
+    fn is_plainly_semidefinite(&self, a: Raw<'_>) -> Result<bool> {
+        let (n, rank, dims) = (a.rows, self.rank, [1, a.rows, PROBES]);
+        let mut probes = Tensor::random(a.cx, a.dtype, dims, Distribution::Normal, 0)?;
+        let below = self.plain.l.read().block(rank..n, 0..rank);
+        let half = (below.adjoint().lazy() * probes.read().row_range(rank..n)).temp()?;
+        let explained = (below.lazy() * half).temp()?;
+        maps::fill(probes.write().row_range(0..rank), 0.0.into())?;
+        unpermute(&self.perm, probes.write())?;
+        let mut images = Tensor::temp(a.cx, a.dtype, dims)?;
+        hermitian_product(self.lower(a), probes.read(), images.write())?;
+        let left = images.lazy().take_rows(self.perm.read().row_range(rank..n)) - explained;
+        Ok(!(!left.abs().times(MARGIN).le(self.tolerance(a, 0.0.into()))).any()?)
+    }
+
     /// A negligible diagonal makes all that is left negligible only if the matrix is semidefinite, so
     /// this forms what is left of `a·2^shift`.
     fn require_semidefinite(&self, op: &'static str, a: Raw<'_>, shift: Tree<'_>) -> Result<()> {
-        let (n, rank) = (a.rows, self.rank);
-        let lower =
-            if self.plain.reading == Reading::Triangle(Uplo::Upper) { a.adjoint() } else { a };
+        let (n, rank, lower) = (a.rows, self.rank, self.lower(a));
         let left = self.perm.read().row_range(rank..n).lazy();
         let (row, col) = (left.clone().broadcast_cols(), left.broadcast_rows());
         let stored =
@@ -81,10 +117,7 @@ impl Factors {
         let below = self.plain.l.read().block(rank..n, 0..rank);
         blas::herk(-1.0, below, 1.0, rest.write(), Uplo::Lower)?;
 
-        let epsilon = a.dtype.epsilon();
-        let tolerance = 2.0 * self.cutoff.max(n as f64 * epsilon) + epsilon.sqrt();
-        let largest = a.diagonal().lazy().re().ldexp(shift).per_item(Reduce::Max);
-        let small = rest.lazy().abs().le(largest.times(tolerance).broadcast());
+        let small = rest.lazy().abs().le(self.tolerance(a, shift));
         if (Tree::inside(Region::Lower, n - rank, n - rank) & !small).any()? {
             return Err(fail::not_positive_definite(op, rank));
         }

@@ -23,6 +23,7 @@ pub fn register(suite: &mut Suite) {
         a_failed_downdate_keeps_the_factor,
         each_item_of_a_batch_is_updated,
     );
+    for_types!(suite, [f64, c64]: one_stray_entry_in_a_large_remainder_is_found);
     for_engines!(suite, a_cutoff_gives_an_approximation_of_low_rank, an_update_works_at_any_scale);
 }
 
@@ -99,6 +100,27 @@ fn the_pivoted_factor_solves_at_any_scale<T: Scalar, D: Device>(device: &D) -> R
         let a = gram(&whole(&random::<T>(4).matrix(n, 1)));
         factors.refactor(&*put(device, &shifted(&a, shift))?)?;
         check(&judge, &factors, &a, shift)?;
+    }
+    Ok(())
+}
+
+fn one_stray_entry_in_a_large_remainder_is_found<T: Scalar, D: Device>(device: &D) -> Result<()> {
+    // The two heavy rows are the pivots, and the tolerance is √ε times the first.
+    let b =
+        whole(&random::<T>(6).matrix(300, 2)).map(|i, j, x| if i == 9 * j { x + 1e3 } else { x });
+    let sound = gram(&b);
+    for (share, uplo) in
+        [(0.0, Uplo::Upper), (0.8, Uplo::Lower), (1.2, Uplo::Lower), (1.2, Uplo::Upper)]
+    {
+        let stray = share * eps::<T>().sqrt() * sound.norm_max();
+        let a = sound.map(|i, j, x| if (i.min(j), i.max(j)) == (40, 271) { x + stray } else { x });
+        let factors =
+            put::<T, D>(device, &triangle(&a, uplo, NAN))?.hermitian(uplo).cholesky_pivoted();
+        if share < 1.0 {
+            assert_eq!(factors?.rank()?, 2);
+        } else {
+            assert_fails(factors, "NotPositiveDefinite", "index 2");
+        }
     }
     Ok(())
 }
