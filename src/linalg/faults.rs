@@ -28,6 +28,10 @@ impl Faults {
         Self { op, batched: false, failed: BTreeMap::new() }
     }
 
+    pub(crate) fn is_batched(&self) -> bool {
+        self.batched
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.failed.is_empty()
     }

@@ -157,6 +157,22 @@ impl Intake {
     }
 }
 
+/// The largest entry of one matrix that has entries, which is infinite if any is not finite, and the
+/// smallest that is not zero.
+pub(crate) fn extremes(x: Raw<'_>) -> Result<[f64; 2]> {
+    let mut report = Tensor::temp(x.cx, Dtype::F64, [1, Scan::REPORT_LEN, 1])?;
+    x.cx.run(Scan { from: *x, to: None, mode: ScanMode::General, report: *report.write() })?;
+    envelope(report.read()).map(|[largest, smallest, _]| [largest, smallest])
+}
+
+/// Whether all entries are finite. On the host, a scan takes a fraction of the time of a map.
+pub(crate) fn is_finite(x: Raw<'_>) -> Result<bool> {
+    if x.cx.is_host() && x.items == 1 && !x.is_empty() {
+        return Ok(extremes(x)?[0].is_finite());
+    }
+    Ok(!(!x.lazy().is_finite()).any()?)
+}
+
 /// How far an entry may be from the conjugate of its mirror image, relative to the largest entry.
 fn tolerance(a: Raw<'_>) -> f64 {
     a.dtype.epsilon().sqrt()

@@ -9,10 +9,10 @@ use super::edit::StorageMut;
 use super::form::{self, Form, OneSided};
 use super::stored::{Owned, Stored, Target, bandwidths, positions};
 use super::{RankUpdate, Structure, StructureMut, solvers};
-use crate::gate::{Raw, operation};
+use crate::gate::{Raw, Tensor, operation};
 use crate::kind::Two;
 use crate::linalg::Faults;
-use crate::linalg::solver::{Factored, Prepared};
+use crate::linalg::solver::{Factored, Prepared, Request};
 use crate::{Array, Cpu, Device, MatrixRef, Ref, Solve};
 
 /// A diagonal, banded or packed matrix, which owns an array of just its own entries. Its aliases
@@ -166,6 +166,10 @@ impl<T, D, S> Factored<T, D, Two> for Compact<T, D, S> {
 
     fn sample(&self) -> Raw<'_> {
         self.owned.data.read()
+    }
+
+    fn solve_directly(&self, faults: &mut Faults, request: Request<'_>) -> Result<Option<Tensor>> {
+        solvers::direct::solve(faults, self.owned.read(), request)
     }
 }
 

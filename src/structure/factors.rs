@@ -7,8 +7,7 @@ use orthant_core::{Result, Scalar};
 
 use super::api::Storage;
 use super::form::TwoSidedBand;
-use super::solvers::{Kept, cholesky, lu};
-use super::stored::Owned;
+use super::solvers::{cholesky, lu};
 use super::{Compact, HermitianBanded, HermitianPacked, TriangularBanded};
 use crate::gate::{Raw, operation};
 use crate::kind::Two;
@@ -53,10 +52,8 @@ impl<T: Scalar, D: Device, S: TwoSidedBand> Compact<T, D, S> {
     #[track_caller]
     #[doc(alias("gbtrf", "gttrf"))]
     pub fn lu(&self) -> Result<BandedLu<T, D>> {
-        strict::<Two, _>("lu", |faults| {
-            lu::Factors::new(faults, Kept::Owned(Owned::copy_of(self.storage_of())?))
-        })
-        .map(|factors| BandedLu { factors, marks: PhantomData })
+        strict::<Two, _>("lu", |faults| lu::Factors::owning(faults, self.storage_of()))
+            .map(|factors| BandedLu { factors, marks: PhantomData })
     }
 }
 

@@ -195,12 +195,12 @@ impl<'a> Target<'a> {
     }
 
     /// Whether a call for each column of a triangle costs less than finding each entry's place.
-    pub(super) fn goes_by_columns(self) -> bool {
+    fn goes_by_columns(self) -> bool {
         self.data.cx.is_host() && self.scheme.cols >= LEAST_BY_COLUMNS
     }
 
     /// Some stored rows of column `j`.
-    pub(super) fn column(self, j: usize, rows: Range<usize>) -> Dest<'a> {
+    fn column(self, j: usize, rows: Range<usize>) -> Dest<'a> {
         column(self.data, self.scheme, j, rows)
     }
 

@@ -8,10 +8,10 @@ use super::product::{multiply_in_place, product_dims};
 use super::stored::Stored;
 use super::{Structure, solvers};
 use crate::expr::Product;
-use crate::gate::{Dest, Raw, Tensor, operation};
+use crate::gate::{Dest, Raw, Tensor, maps, operation};
 use crate::kind::{Kind, Matrices, Times, Two};
 use crate::linalg::intake::{Intake, require_square};
-use crate::linalg::solver::{self, Factored, Prepared};
+use crate::linalg::solver::{self, Factored, Prepared, Request};
 use crate::linalg::{Faults, strict};
 use crate::{Array, Cpu, Device, Ref, Solve};
 
@@ -155,7 +155,12 @@ fn multiply(
 fn rsolve(faults: &mut Faults, a: Stored<'_>, b: Dest<'_>, batches: [bool; 2]) -> Result<()> {
     product_dims(faults.op, Side::Right, a, b.read(), batches)?;
     // `x·A = b` is `Aᴴ·xᴴ = bᴴ`, and so `conj(A)ᴴ·xᵀ = bᵀ`. Positions in errors stay as they are.
-    let solver = solvers::prepare(faults, Stored { data: a.data.conjugate(), ..a })?;
+    let a = Stored { data: a.data.conjugate(), ..a };
+    let request = Request { adjoint: true, b: b.read().t(), allocate: Tensor::temp };
+    if let Some(x) = solvers::direct::solve(faults, a, request)? {
+        return maps::copy(x.read(), b.t());
+    }
+    let solver = solvers::prepare(faults, a)?;
     solver.state().require_regular(faults, b.items)?;
     Intake::check(faults, "b", b.read())?;
     if !faults.is_empty() {
@@ -180,6 +185,10 @@ impl<T: Scalar, D: Device, K: Matrices> Factored<T, D, K> for Triangular<'_, T, 
 
     fn sample(&self) -> Raw<'_> {
         self.stored.raw()
+    }
+
+    fn solve_directly(&self, faults: &mut Faults, request: Request<'_>) -> Result<Option<Tensor>> {
+        solvers::direct::solve(faults, self.storage_of(), request)
     }
 }
 

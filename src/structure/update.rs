@@ -1,5 +1,6 @@
 //! Rank-k and rank-2k updates of one triangle.
 
+use orthant_core::call::BandUpdate;
 use orthant_core::{Diag, Layout, Region, Rest, Result, Uplo, c64, fail};
 
 use super::combine::{multiple, require_real, weighted_sum};
@@ -10,6 +11,8 @@ use crate::gate::{Dest, Raw, Tensor, blas, maps};
 
 /// Up to this many columns a rank-2k update waits for memory, so its two terms share one pass.
 const THIN: usize = 32;
+/// Up to this many, the host's own pass over a full triangle is quicker than blocks of products.
+const FEW_FOR_FULL: usize = 4;
 
 /// `c = alpha·a·a' + beta·c`, or with `b`, `c = alpha·a·b' + alpha'·b·a' + beta·c`. The prime is the
 /// adjoint if `c` is Hermitian, otherwise the transpose.
@@ -35,7 +38,7 @@ pub(super) fn rank_update(
     if b.is_none() {
         require_real(op, "alpha", alpha, c.scheme)?;
     }
-    if c.scheme.layout == Layout::Full || (c.goes_by_columns() && a.cols <= FEW_FOR_PACKED) {
+    if c.scheme.layout == Layout::Full || (c.data.cx.is_host() && a.cols <= FEW_FOR_PACKED) {
         return update(alpha, a, b, beta, c);
     }
     let mut full = c.read().unpacked()?;
@@ -49,14 +52,12 @@ fn update(alpha: c64, a: Raw<'_>, b: Option<Raw<'_>>, beta: c64, target: Target<
     let full = scheme.layout == Layout::Full;
     let term = |alpha: c64, left: Raw<'_>, right: Raw<'_>, beta: c64| {
         let right = if hermitian { right.adjoint() } else { right.t() };
-        if full {
+        let few = c.cx.is_host() && c.items == 1 && c.ld().is_some() && left.cols <= FEW_FOR_FULL;
+        if full && !few {
             return triangle_of_product(alpha, left, right, beta, c, uplo);
         }
-        let right = Tensor::temp_copy_of(right)?;
-        (0..scheme.cols).try_for_each(|j| {
-            let (rows, weights) = (scheme.rows_in(j), right.read().col(j));
-            blas::gemm(alpha, left.row_range(rows.clone()), weights, beta, target.column(j, rows))
-        })
+        let (x, y) = (Tensor::temp_copy_of(left)?, multiple(alpha, right.lazy()).temp()?);
+        c.cx.run(BandUpdate { x: *x, y: *y, beta, a: target.read().band() })
     };
     // Whatever the imaginary part of the diagonal holds must not reach the real one.
     if full && beta != c64::ZERO {
@@ -86,7 +87,7 @@ fn update(alpha: c64, a: Raw<'_>, b: Option<Raw<'_>>, beta: c64, target: Target<
             term(other, b, a, c64::ONE)?;
         }
     }
-    target.make_diagonal_real()
+    if full { target.make_diagonal_real() } else { Ok(()) }
 }
 
 /// One triangle of `c = alpha·a·b + beta·c`.

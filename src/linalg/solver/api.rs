@@ -2,11 +2,11 @@
 
 use std::ops::Deref;
 
-use orthant_core::{Result, Scalar};
+use orthant_core::{Dtype, Result, Scalar};
 
 use super::{Solver, condition};
 use crate::expr::Product;
-use crate::gate::{Raw, Tensor};
+use crate::gate::{Context, Raw, Tensor, maps};
 use crate::kind::{Kind, Matrices, Three, Times};
 use crate::linalg::faults::{Each, each};
 use crate::linalg::{Faults, strict};
@@ -29,6 +29,14 @@ impl<'a> Deref for Prepared<'a> {
     }
 }
 
+/// A solve, and where its solution is to go.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub(crate) adjoint: bool,
+    pub(crate) b: Raw<'a>,
+    pub(crate) allocate: fn(&Context, Dtype, [usize; 3]) -> Result<Tensor>,
+}
+
 /// Seals [`Solve`], and gives it the factors.
 pub trait Factored<T, D, K> {
     #[doc(hidden)]
@@ -36,6 +44,11 @@ pub trait Factored<T, D, K> {
     /// Any array of the factors, for its device and number of items.
     #[doc(hidden)]
     fn sample(&self) -> Raw<'_>;
+    /// The checked solution, if there is a quicker way to it than through `prepare`.
+    #[doc(hidden)]
+    fn solve_directly(&self, _: &mut Faults, _: Request<'_>) -> Result<Option<Tensor>> {
+        Ok(None)
+    }
 }
 
 /// Solves with a factorisation or a structured matrix `A`, or with each item of a batch of them.
@@ -69,7 +82,9 @@ pub trait Solve<T: Scalar, D: Device, K: Matrices>: Factored<T, D, K> {
         K: Times<J>,
     {
         strict::<Product<K, J>, _>("solve", |faults| {
-            solve::<K, J>(&*self.prepare(faults)?, faults, false, b.raw())
+            let request = Request { adjoint: false, b: b.raw(), allocate: Tensor::unfilled };
+            self.solve_directly(faults, request)?
+                .map_or_else(|| solve::<K, J>(&*self.prepare(faults)?, faults, false, b.raw()), Ok)
         })
         .map(Array::wrap)
     }
@@ -81,7 +96,9 @@ pub trait Solve<T: Scalar, D: Device, K: Matrices>: Factored<T, D, K> {
         K: Times<J>,
     {
         strict::<Product<K, J>, _>("solve_adjoint", |faults| {
-            solve::<K, J>(&*self.prepare(faults)?, faults, true, b.raw())
+            let request = Request { adjoint: true, b: b.raw(), allocate: Tensor::unfilled };
+            self.solve_directly(faults, request)?
+                .map_or_else(|| solve::<K, J>(&*self.prepare(faults)?, faults, true, b.raw()), Ok)
         })
         .map(Array::wrap)
     }
@@ -93,6 +110,10 @@ pub trait Solve<T: Scalar, D: Device, K: Matrices>: Factored<T, D, K> {
         K: Times<J, Output = J>,
     {
         strict::<J, _>("solve", |faults| {
+            let request = Request { adjoint: false, b: b.raw(), allocate: Tensor::temp };
+            if let Some(x) = self.solve_directly(faults, request)? {
+                return maps::copy(x.read(), b.dest());
+            }
             let solver = self.prepare(faults)?;
             same_items::<K, J>(faults.op, solver.state().dims[0], b.raw())?;
             super::solve_in_place(&*solver, faults, b.dest())

@@ -7,14 +7,14 @@ mod state;
 pub(crate) mod triangle;
 
 pub use api::Solve;
-pub(crate) use api::{Factored, Prepared, right_hand_side};
+pub(crate) use api::{Factored, Prepared, Request, right_hand_side};
 pub(crate) use determinant::Determinant;
 use orthant_core::call::Reduce;
 use orthant_core::{Result, fail};
 pub(crate) use state::State;
 
 use super::Faults;
-use super::intake::{Intake, report_non_finite};
+use super::intake::{Intake, is_finite, report_non_finite};
 use super::scaling::{careful_shifts, exponents};
 use crate::fusion::{Tree, describe};
 use crate::gate::{Dest, Raw, Tensor};
@@ -105,7 +105,7 @@ pub(crate) fn solve(
         Intake::check(faults, "b", b)?;
     }
     apply(solver, adjoint, b, x.write())?;
-    if (!x.lazy().is_finite()).any()? {
+    if !is_finite(x.read())? {
         report_non_finite(faults, "b", b.lazy())?;
         faults.require_finite(x.lazy())?;
     }

@@ -3,8 +3,8 @@
 use orthant_core::call::{BandCholesky, Unary};
 use orthant_core::{Dtype, Result, Scheme, fail};
 
-use super::admit;
 use super::substitution::substitute;
+use super::{admit, admit_copy};
 use crate::gate::{Dest, Raw, Tensor, maps};
 use crate::linalg::Faults;
 use crate::linalg::intake::ordinary_limit;
@@ -20,9 +20,13 @@ pub(in crate::structure) struct Factors {
 
 impl Factors {
     pub(in crate::structure) fn new(faults: &mut Faults, a: Stored<'_>) -> Result<Self> {
-        let (mut state, intake) = admit(faults, a)?;
         let scheme = Scheme::band(a.scheme.cols, a.scheme.lower + a.scheme.upper, 0);
-        let mut l = if a.scheme.upper == 0 { Owned::copy_of(a) } else { Owned::of(scheme, a) }?;
+        let (mut l, (mut state, intake)) = if a.scheme.upper == 0 {
+            admit_copy(faults, a)?
+        } else {
+            let admitted = admit(faults, a)?;
+            (Owned::of(scheme, a)?, admitted)
+        };
         l.scheme = scheme;
         let half = l.write();
         if scheme.cols > 0 {

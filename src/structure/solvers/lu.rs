@@ -1,14 +1,15 @@
 //! LU of a band, with partial pivoting.
 
-use orthant_core::call::{BandLu, Binary, Reduce};
+use orthant_core::call::{BandLu, Binary, Reduce, TridiagonalLu};
 use orthant_core::{Dtype, Rest, Result, Scheme, c64};
 
 use super::substitution::substitute;
-use super::{Kept, admit};
+use super::{Kept, admit, admit_copy, is_host_tridiagonal};
 use crate::fusion::Tree;
 use crate::gate::{Dest, Raw, Tensor, maps};
 use crate::linalg::Faults;
 use crate::linalg::faults::nonzero;
+use crate::linalg::intake::Intake;
 use crate::linalg::scaling::ColumnScale;
 use crate::linalg::solver::{Determinant, Solver, State};
 use crate::structure::product::multiply_in_place;
@@ -24,9 +25,22 @@ pub(in crate::structure) struct Factors<'a> {
 }
 
 impl<'a> Factors<'a> {
-    pub(in crate::structure) fn new(faults: &mut Faults, mut matrix: Kept<'a>) -> Result<Self> {
+    pub(super) fn borrowing(faults: &mut Faults, a: Stored<'a>) -> Result<Self> {
+        let admitted = admit(faults, a)?;
+        Self::new(faults, Kept::Borrowed(a), admitted)
+    }
+
+    pub(in crate::structure) fn owning(faults: &mut Faults, a: Stored<'_>) -> Result<Self> {
+        let (copy, admitted) = admit_copy(faults, a)?;
+        Self::new(faults, Kept::Owned(copy), admitted)
+    }
+
+    fn new(
+        faults: &mut Faults,
+        mut matrix: Kept<'a>,
+        (mut state, intake): (State, Intake),
+    ) -> Result<Self> {
         let a = matrix.read();
-        let (mut state, intake) = admit(faults, a)?;
         let (Scheme { cols: n, lower, upper, .. }, cx) = (a.scheme, a.data.cx);
         let (lower, upper) =
             if a.scheme.is_mirrored() { (lower + upper, lower + upper) } else { (lower, upper) };
@@ -36,22 +50,27 @@ impl<'a> Factors<'a> {
         let mut factors = Owned { data: Tensor::temp(cx, a.data.dtype, [1, height, n])?, scheme };
         let mut pivots = Tensor::temp(cx, Dtype::Index, [1, n, 1])?;
 
-        let all = factors.data.write();
-        let given = Target { data: all.row_range(lower..height), scheme: general };
-        maps::fill(all.row_range(0..lower), c64::ZERO)?;
-        if a.scheme == general {
-            maps::copy(a.data, given.data)
-        } else {
-            given.store(a.laid_out(general))
-        }?;
-        if !intake.ordinary {
-            state.scale = Some(ColumnScale::lift(given.data)?);
-            matrix = Kept::Owned(Owned::copy_of(given.read())?);
-        }
-        if n > 0 {
-            let mut info = Tensor::temp(all.cx, Dtype::Index, [1, 1, 1])?;
+        let mut info = Tensor::temp(cx, Dtype::Index, [1, 1, 1])?;
+        let (all, swaps, status) = (factors.data.write(), *pivots.write(), *info.write());
+
+        if intake.ordinary && is_host_tridiagonal(a) {
+            // No entry of these factors is more than twice the largest of the matrix.
+            cx.run(TridiagonalLu { a: a.band(), factors: *all, pivots: swaps, info: status })?;
+            state.zero_pivots = nonzero(info.lazy())?;
+        } else if n > 0 {
+            let given = Target { data: all.row_range(lower..height), scheme: general };
+            maps::fill(all.row_range(0..lower), c64::ZERO)?;
+            if a.scheme == general {
+                maps::copy(a.data, given.data)
+            } else {
+                given.store(a.laid_out(general))
+            }?;
+            if !intake.ordinary {
+                state.scale = Some(ColumnScale::lift(given.data)?);
+                matrix = Kept::Owned(Owned::copy_of(given.read())?);
+            }
             let lu = Stored { data: all.read(), scheme };
-            all.cx.run(BandLu { a: lu.band(), pivots: *pivots.write(), info: *info.write() })?;
+            all.cx.run(BandLu { a: lu.band(), pivots: swaps, info: status })?;
             // An entry that grows out of range spreads down its column, and so to the diagonal.
             if (info.lazy().broadcast().ne(0.0) | !lu.diagonal().is_finite()).any()? {
                 faults.require_finite(lu.diagonal())?;

@@ -1,6 +1,7 @@
 //! The solver that each scheme picks.
 
 pub(super) mod cholesky;
+pub(super) mod direct;
 pub(super) mod lu;
 mod substitution;
 
@@ -9,7 +10,7 @@ use orthant_core::{Dtype, Error, Layout, Rest, Result, Scheme, Uplo, c64, fail};
 
 use super::product::leaf_order;
 use super::stored::{Owned, Stored};
-use crate::gate::{Tensor, maps};
+use crate::gate::{Dest, Tensor, maps};
 use crate::linalg::intake::{Intake, Reading};
 use crate::linalg::solver::{Prepared, State};
 use crate::linalg::{self, Faults};
@@ -21,9 +22,7 @@ pub(super) fn prepare<'a>(faults: &mut Faults, a: Stored<'a>) -> Result<Prepared
         scheme if a.is_diagonal() || (scheme.is_one_sided() && !scheme.is_mirrored()) => {
             Box::new(Substitution::new(faults, a)?)
         }
-        Scheme { layout: Layout::Band, .. } => {
-            Box::new(lu::Factors::new(faults, Kept::Borrowed(a))?)
-        }
+        Scheme { layout: Layout::Band, .. } => Box::new(lu::Factors::borrowing(faults, a)?),
         Scheme { layout: Layout::Packed, .. } => return indefinite(faults, a.unpacked()?.read()),
         Scheme { layout: Layout::Full, .. } => return indefinite(faults, a),
     }))
@@ -56,8 +55,28 @@ impl Kept<'_> {
     }
 }
 
+/// Whether the calls for tridiagonal matrices take `a`.
+fn is_host_tridiagonal(a: Stored<'_>) -> bool {
+    a.data.cx.is_host() && a.scheme.cols > 0 && a.scheme == Scheme::band(a.scheme.cols, 1, 1)
+}
+
 /// Checks that `a` is square and that its own entries are finite.
 fn admit(faults: &mut Faults, a: Stored<'_>) -> Result<(State, Intake)> {
+    admit_into(faults, a, None)
+}
+
+/// As [`admit`], and gives a copy of a band that was made in the same pass.
+fn admit_copy(faults: &mut Faults, a: Stored<'_>) -> Result<(Owned, (State, Intake))> {
+    let mut data = Tensor::unfilled(a.data.cx, a.data.dtype, a.data.dims())?;
+    let admitted = admit_into(faults, a, Some(data.write()))?;
+    Ok((Owned { data, scheme: a.scheme }, admitted))
+}
+
+fn admit_into(
+    faults: &mut Faults,
+    a: Stored<'_>,
+    copy: Option<Dest<'_>>,
+) -> Result<(State, Intake)> {
     let (mut state, Stored { data, scheme }) = (State::new(a.data), a);
     state.dims = a.dims();
     state.require_square(faults.op)?;
@@ -75,7 +94,9 @@ fn admit(faults: &mut Faults, a: Stored<'_>) -> Result<(State, Intake)> {
             }),
         _ => {
             let flat = data.reshaped([1, data.len(), 1]).unwrap_or(data);
-            Intake::check(faults, "a", flat).map_err(|error| relocated(error, flat.rows, scheme))
+            let copy = copy.map(|copy| copy.reshaped(flat.dims()).unwrap_or(copy));
+            Intake::new(faults, "a", flat, Reading::General, copy)
+                .map_err(|error| relocated(error, flat.rows, scheme))
         }
     };
     Ok((state, intake?))

@@ -87,8 +87,9 @@ fn the_unused_half_is_neither_divided_nor_copied<T: Scalar, D: Device>(device: &
 
 fn rank_updates_write_one_triangle<T: Scalar, D: Device>(device: &D) -> Result<()> {
     let (mut random, half) = (random::<T>(4), T::from_f64(0.5));
-    for ((n, k), uplo) in
-        [(0, 2), (4, 0), (9, 1), (140, 3), (131, 40)].into_iter().zip(UPLOS.into_iter().cycle())
+    for ((n, k), uplo) in [(0, 2), (4, 0), (9, 1), (140, 3), (131, 40), (70, 2)]
+        .into_iter()
+        .zip(UPLOS.into_iter().cycle())
     {
         let (c, a, b) = (random.hermitian(n), random.matrix(n, k), random.matrix(n, k));
         let (left, right, alpha) = (put::<T, D>(device, &a)?, put(device, &b)?, random.number());

@@ -1,6 +1,7 @@
 //! Structured matrices, each judged against the dense matrix that it stands for.
 
 mod bands;
+mod direct;
 mod edits;
 mod refusals;
 mod uniform;
@@ -12,6 +13,7 @@ use orthant::prelude::*;
 pub fn register(suite: &mut Suite) {
     uniform::register(suite);
     bands::register(suite);
+    direct::register(suite);
     edits::register(suite);
     refusals::register(suite);
 }

@@ -104,6 +104,44 @@ impl Spec for BandProduct {
     }
 }
 
+/// The stored entries of `a = x·y + beta·a`, for a few columns in `x`. A Hermitian diagonal comes out
+/// real. Only host engines have this call.
+#[derive(Clone, Copy, Debug)]
+pub struct BandUpdate {
+    /// n×k, column-major.
+    pub x: Operand,
+    /// k×n, column-major.
+    pub y: Operand,
+    /// If zero, `a` is not read.
+    pub beta: c64,
+    /// A mirrored triangle, full or packed.
+    pub a: Band,
+}
+
+impl Spec for BandUpdate {
+    fn name(&self) -> &'static str {
+        "spr"
+    }
+    fn operands(&mut self, visit: &mut Visitor<'_>) {
+        visit(Read.all("x"), &mut self.x);
+        visit(Read.all("y"), &mut self.y);
+        self.a.visit(if self.beta == c64::ZERO { Write } else { Update }, visit);
+    }
+    fn flops(&self) -> f64 {
+        self.a.stored() * self.x.cols as f64
+    }
+    fn check(&self) -> Checked {
+        let (Self { x, y, a, .. }, n) = (self, self.a.scheme.cols);
+        matrix_output(&a.entries)?;
+        a.check(a.entries.dtype)?;
+        let triangle = a.scheme.is_mirrored() && a.scheme.layout != Layout::Band;
+        require(triangle, "the matrix is not a mirrored triangle")?;
+        input(x, a.entries.dtype, [1, n, x.cols])?;
+        input(y, a.entries.dtype, [1, x.cols, n])?;
+        require(x.ld().and(y.ld()).is_some(), "an input is not column-major")
+    }
+}
+
 /// LU of a finite band, with the pivoting of [`Getrf`](super::Getrf), in LAPACK's form: a swap does
 /// not move the multipliers of earlier columns.
 #[derive(Clone, Copy, Debug)]

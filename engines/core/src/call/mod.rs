@@ -24,8 +24,9 @@ mod scan;
 mod spec;
 mod spectral;
 mod steps;
+mod tridiagonal;
 
-pub use band::{Band, BandCholesky, BandLu, BandProduct, BandSolve};
+pub use band::{Band, BandCholesky, BandLu, BandProduct, BandSolve, BandUpdate};
 pub use blas::{Gemm, Herk, Residual, Triangular, TriangularOp};
 pub use eigen::{Eig, EighPart, Part, Schur, SchurRoot, Sylvester};
 pub use factor::{ApplyQ, FormQ, Geqrf, Getrf, Potrf};
@@ -38,6 +39,7 @@ pub use scan::{Scan, ScanMode};
 pub use spec::{Access, Role, Visitor};
 pub use spectral::{Eigh, Svd};
 pub use steps::{CumSum, Distribution, Random, Scatter, Sort};
+pub use tridiagonal::{TridiagonalLu, TridiagonalSolve};
 
 use crate::{Operand, Result, fail};
 use spec::Spec;
@@ -102,6 +104,9 @@ calls! {
     BandSolve,
     BandLu,
     BandCholesky,
+    BandUpdate,
+    TridiagonalLu,
+    TridiagonalSolve,
     Getrf,
     Potrf,
     Hetrf,

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use bytemuck::Zeroable;
-use orthant_core::Scheme;
 use orthant_core::call::Band;
+use orthant_core::{Real, Scalar, Scheme};
 use pulp::{Arch, Simd, WithSimd};
 
 use crate::simd::Vector;
@@ -51,6 +51,11 @@ impl<T> Columns<T> {
 #[inline(always)]
 pub(super) fn conj_if<T: Vector>(conj: bool, x: T) -> T {
     if conj { x.conj() } else { x }
+}
+
+#[inline(always)]
+pub(super) fn over_real<T: Scalar>(x: T, by: T::Real) -> T {
+    T::from_parts((x.re() / by).to_f64(), (x.im() / by).to_f64())
 }
 
 /// Some rows of a column, perhaps conjugated. Other columns meet it at the same rows.

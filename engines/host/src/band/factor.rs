@@ -2,22 +2,17 @@
 
 use std::ptr;
 
-use orthant_core::call::{Band, BandCholesky, BandLu};
+use orthant_core::call::{BandCholesky, BandLu};
 use orthant_core::{Real, Scalar, Scheme};
 
-use super::columns::{Columns, Run};
+use super::columns::{Columns, Run, over_real};
+use super::tridiagonal;
 use crate::simd::{Vector, abs1, divide};
 
 pub(super) unsafe fn lu<T: Vector>(call: &BandLu) {
-    let (a, pivots) = (call.a, call.pivots.ptr.cast());
-    let tridiagonal = Band { scheme: Scheme::band(a.scheme.cols, 1, 2), ..a };
-    // SAFETY: these are the call's operands. With constant widths the inner loops vanish.
+    // SAFETY: these are the call's operands.
     unsafe {
-        let info = if a.scheme == tridiagonal.scheme {
-            eliminate::<T>(Columns::new(&tridiagonal), pivots)
-        } else {
-            eliminate::<T>(Columns::new(&a), pivots)
-        };
+        let info = eliminate::<T>(Columns::new(&call.a), call.pivots.ptr.cast());
         call.info.ptr.cast::<usize>().write(info);
     }
 }
@@ -58,11 +53,10 @@ unsafe fn eliminate<T: Vector>(a: Columns<T>, pivots: *mut usize) -> usize {
 
 pub(super) unsafe fn cholesky<T: Vector>(call: &BandCholesky) {
     let a = call.a;
-    let tridiagonal = Band { scheme: Scheme::band(a.scheme.cols, 1, 0), ..a };
     // SAFETY: these are the call's operands.
     unsafe {
-        let info = if a.scheme == tridiagonal.scheme {
-            take_roots::<T>(Columns::new(&tridiagonal))
+        let info = if a.scheme.lower == 1 {
+            tridiagonal::cholesky::<T>(a.entries.ptr.cast(), a.scheme.cols)
         } else {
             take_roots::<T>(Columns::new(&a))
         };
@@ -92,9 +86,4 @@ unsafe fn take_roots<T: Vector>(a: Columns<T>) -> usize {
         }
     }
     0
-}
-
-#[inline(always)]
-fn over_real<T: Scalar>(x: T, by: T::Real) -> T {
-    T::from_parts((x.re() / by).to_f64(), (x.im() / by).to_f64())
 }

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use orthant_core::call::BandProduct;
-use orthant_core::{Rest, c64};
+use orthant_core::{Rest, Scheme, Trans, c64};
 
 use super::columns::{Columns, Run, SHORT, conj_if};
+use super::tridiagonal;
 use crate::Threads;
 use crate::kernels::share;
 use crate::simd::Vector;
@@ -16,6 +17,14 @@ const STRIP: usize = 4096;
 pub(super) unsafe fn run<T: Vector>(call: &BandProduct, threads: &Threads) {
     let (y, scheme) = (&call.y, &call.a.scheme);
     let narrow = scheme.lower + scheme.upper < SHORT;
+    let is_tridiagonal = *scheme == Scheme::band(scheme.cols, 1, 1)
+        && call.a.entries.is_packed()
+        && !(T::IS_COMPLEX && call.trans == Trans::Adjoint);
+    let strip = match (is_tridiagonal, narrow) {
+        (true, _) => three_terms::<T>,
+        (false, true) => by_rows::<T>,
+        (false, false) => by_columns::<T>,
+    };
     let strips = y.rows.div_ceil(STRIP);
     let work = call.a.entries.len().saturating_mul(y.cols);
     share(threads, strips * y.cols, work, &|tasks| {
@@ -23,7 +32,7 @@ pub(super) unsafe fn run<T: Vector>(call: &BandProduct, threads: &Threads) {
             let rows = top..y.rows.min(top + STRIP);
             let (x, y) = (call.x.address(0, 0, col).cast::<T>(), y.address(0, 0, col).cast::<T>());
             // SAFETY: these are columns of the call, and no two tasks write the same rows.
-            unsafe { if narrow { by_rows(call, x, y, rows) } else { by_columns(call, x, y, rows) } }
+            unsafe { strip(call, x, y, rows) }
         }
     });
 }
@@ -44,6 +53,25 @@ unsafe fn diagonal<T: Vector>(a: &Columns<T>, j: usize, conj: bool) -> T {
     // SAFETY: the caller vouches for the column.
     let entry = unsafe { *a.at(j, j) };
     if a.scheme.rest == Rest::Hermitian { T::from_real(entry.re()) } else { conj_if(conj, entry) }
+}
+
+/// As [`by_rows`], for a packed tridiagonal matrix that is not conjugated.
+unsafe fn three_terms<T: Vector>(call: &BandProduct, x: *const T, y: *mut T, rows: Range<usize>) {
+    let (alpha, beta) = (constant::<T>(call.alpha), constant::<T>(call.beta));
+    let (a, transposed) = (call.a.entries.ptr.cast(), call.trans != Trans::No);
+    let start = rows.start.max(1);
+    let inner = start..rows.end.min(call.y.rows - 1).max(start);
+    // SAFETY: the three ranges make up `rows`.
+    unsafe {
+        by_rows(call, x, y, rows.start..inner.start);
+        by_rows(call, x, y, inner.end..rows.end);
+        if call.beta == c64::ZERO {
+            tridiagonal::multiply(a, transposed, x, inner, |i, sum| *y.add(i) = times(alpha, sum));
+        } else {
+            let add = |i, sum| *y.add(i) = times(alpha, sum) + times(beta, *y.add(i));
+            tridiagonal::multiply(a, transposed, x, inner, add);
+        }
+    }
 }
 
 /// Sums each row on its own, so that no step of a narrow band waits for the last one's stores.

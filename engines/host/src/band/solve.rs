@@ -2,29 +2,30 @@
 
 use std::ptr;
 
-use orthant_core::call::{Band, BandSolve};
+use orthant_core::call::BandSolve;
 use orthant_core::{Layout, Rest, Scheme};
 
 use super::columns::{Columns, Run};
+use super::tridiagonal;
 use crate::Threads;
 use crate::kernels::share;
 use crate::simd::{Vector, divide};
 
 pub(super) unsafe fn run<T: Vector>(call: &BandSolve, threads: &Threads) {
-    let (a, b) = (call.a, &call.b);
-    let narrowed = |lower, upper| {
-        let scheme = Scheme { lower, upper, layout: Layout::Band, ..a.scheme };
-        Columns::<T>::new(&Band { scheme, ..a })
-    };
-    share(threads, b.cols, a.entries.len().saturating_mul(b.cols), &|cols| {
+    let (Scheme { lower, upper, layout, rest, .. }, b) = (call.a.scheme, &call.b);
+    let width = if layout == Layout::Band { lower + upper } else { usize::MAX };
+    share(threads, b.cols, call.a.entries.len().saturating_mul(b.cols), &|cols| {
         for x in cols.map(|col| b.address(0, 0, col).cast::<T>()) {
-            // SAFETY: each task has its own columns of `b`. The factors of a tridiagonal matrix get
-            // constant widths, with which the inner loops vanish.
+            let (a, adjoint) = (Columns::<T>::new(&call.a), call.adjoint);
+            // SAFETY: each task has its own columns of `b`.
             unsafe {
-                match (a.scheme.layout, a.scheme.lower, a.scheme.upper) {
-                    (Layout::Band, 1, 0) => substitute(call, narrowed(1, 0), x),
-                    (Layout::Band, 0, 2) => substitute(call, narrowed(0, 2), x),
-                    _ => substitute(call, Columns::new(&a), x),
+                match (width, rest, call.pivots) {
+                    (1, Rest::UnitDiagonal, Some(pivots)) if !adjoint => {
+                        tridiagonal::apply_steps(a, pivots.ptr.cast(), x);
+                    }
+                    (1, Rest::Zeros, None) => tridiagonal::substitute::<T, 1>(a, adjoint, x),
+                    (2, Rest::Zeros, None) => tridiagonal::substitute::<T, 2>(a, adjoint, x),
+                    _ => substitute(call, a, x),
                 }
             }
         }

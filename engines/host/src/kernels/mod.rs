@@ -20,6 +20,7 @@ mod transpose;
 use orthant_core::{Call, Result, fail};
 
 use crate::{Routines, Threads};
+pub(crate) use simd::{Isa, vectorized};
 pub(crate) use tasks::share;
 
 /// Whether the call is one of these kernels.

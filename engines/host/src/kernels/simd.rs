@@ -9,7 +9,7 @@ use super::lane::Float;
 
 /// What the instruction set offers. It is a constant in each compiled copy of a loop.
 #[derive(Clone, Copy)]
-pub(super) struct Isa {
+pub(crate) struct Isa {
     pub fma: bool,
 }
 
@@ -23,7 +23,7 @@ impl Isa {
 
 /// Runs `work`, which must be `#[inline(always)]`, with the widest vectors that the CPU has.
 #[inline(always)]
-pub(super) fn vectorized<R>(work: impl FnOnce(Isa) -> R) -> R {
+pub(crate) fn vectorized<R>(work: impl FnOnce(Isa) -> R) -> R {
     struct Work<W>(W);
     impl<R, W: FnOnce(Isa) -> R> WithSimd for Work<W> {
         type Output = R;
