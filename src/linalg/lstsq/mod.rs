@@ -2,6 +2,7 @@
 
 mod batched;
 mod constrained;
+mod gap;
 mod normal;
 mod pair;
 mod refine;

@@ -16,7 +16,7 @@ use crate::linalg::svd::{self, Vectors};
 use crate::linalg::{Faults, qr, rank};
 
 /// Room for a condition estimate that is too low.
-const ESTIMATE_MARGIN: f64 = 8.0;
+pub(super) const ESTIMATE_MARGIN: f64 = 8.0;
 
 pub(super) fn fit(
     faults: &mut Faults,
@@ -61,6 +61,11 @@ pub(super) fn fit(
         Some(_) => {
             solver::apply(&qr, wide, b, x)?;
             (residual_norms(a, x.read(), b)?, a.rows.min(a.cols))
+        }
+        None if ordinary
+            && let Some(rank) = super::gap::solve(faults, &qr, wide, b, cutoff, x)? =>
+        {
+            (residual_norms(a, x.read(), b)?, rank)
         }
         None => {
             drop(qr);

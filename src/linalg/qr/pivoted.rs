@@ -59,6 +59,13 @@ impl Factors {
     }
 }
 
+impl super::Factors {
+    /// The factors of `a` with its columns pivoted, and the order of those.
+    pub(crate) fn pivoted(faults: &mut Faults, a: Raw<'_>) -> Result<(Self, Tensor)> {
+        Factors::new(faults, a).map(|Factors { qr, perm }| (qr, perm))
+    }
+}
+
 impl Solver for Factors {
     fn state(&self) -> &State {
         &self.qr.state

@@ -16,6 +16,26 @@ pub fn register(suite: &mut Suite) {
         badly_scaled_columns_count_unless_a_cutoff_is_set,
         refinement_removes_the_error_of_a_large_residual,
     );
+    for_engines!(suite, a_small_singular_value_counts_as_the_cutoff_says);
+}
+
+fn a_small_singular_value_counts_as_the_cutoff_says(device: &AnyDevice) -> Result<()> {
+    let mut random = random::<c64>(4);
+    let cases = [(1e-4, None, 31), (1e-4, Some(1e-3), 30), (1e-12, None, 31), (1e-15, None, 30)];
+    for (k, (small, cutoff, rank)) in cases.into_iter().enumerate() {
+        let (m, n) = [(70, 60), (60, 70)][k % 2];
+        let (u, v) = (random.orthonormal(m, 31), random.orthonormal(n, 31));
+        let value = |j: usize| if j < 30 { 1.0 } else { small };
+        let (a, b) = (&u.map(|_, j, x| x * value(j)) * &v.adjoint(), random.matrix(m, 2));
+        let inverse = v.map(|_, j, x| if j < rank { x / value(j) } else { C::ZERO });
+        let want = &inverse * &(&u.adjoint() * &b);
+        let options = cutoff.into_iter().fold(LstsqOptions::new(), LstsqOptions::cutoff);
+        let fit = put::<c64, _>(device, &a)?.lstsq_with(&*put(device, &b)?, options)?;
+        assert_eq!(fit.rank(), rank, "case {k}");
+        let error = (&get(fit.solution())? - &want).norm();
+        assert_small::<c64>("x", error, want.norm() / value(rank - 1), 4);
+    }
+    Ok(())
 }
 
 fn any_shape_and_rank_has_the_solution_of_least_norm<T: Scalar, D: Device>(
