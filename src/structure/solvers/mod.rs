@@ -67,7 +67,7 @@ fn admit(faults: &mut Faults, a: Stored<'_>) -> Result<(State, Intake)> {
 
 /// As [`admit`], and gives a copy of a band that was made in the same pass.
 fn admit_copy(faults: &mut Faults, a: Stored<'_>) -> Result<(Owned, (State, Intake))> {
-    let mut data = Tensor::unfilled(a.data.cx, a.data.dtype, a.data.dims())?;
+    let mut data = Tensor::temp(a.data.cx, a.data.dtype, a.data.dims())?;
     let admitted = admit_into(faults, a, Some(data.write()))?;
     Ok((Owned { data, scheme: a.scheme }, admitted))
 }

@@ -6,7 +6,7 @@ use orthant_core::call::BandSolve;
 use orthant_core::{Layout, Rest, Scheme};
 
 use super::columns::{Columns, Run};
-use super::tridiagonal;
+use super::{NARROW, tridiagonal};
 use crate::Threads;
 use crate::kernels::share;
 use crate::simd::{Vector, divide};
@@ -25,6 +25,9 @@ pub(super) unsafe fn run<T: Vector>(call: &BandSolve, threads: &Threads) {
                     }
                     (1, Rest::Zeros, None) => tridiagonal::substitute::<T, 1>(a, adjoint, x),
                     (2, Rest::Zeros, None) => tridiagonal::substitute::<T, 2>(a, adjoint, x),
+                    (3..=NARROW, Rest::Zeros, None) if !T::IS_COMPLEX => {
+                        tridiagonal::substitute::<T, NARROW>(a, adjoint, x);
+                    }
                     _ => substitute(call, a, x),
                 }
             }

@@ -1,4 +1,4 @@
-//! Tridiagonal matrices and their factors.
+//! Tridiagonal matrices, their factors, and other narrow triangles.
 //!
 //! Each step waits for the one before. So what passes between them stays in registers, and as little
 //! work as possible lies on that chain.
@@ -166,13 +166,14 @@ pub(super) unsafe fn apply_steps<T: Vector>(l: Columns<T>, pivots: *const usize,
     );
 }
 
-/// Substitution with a band of `W` diagonals on one side of the main one, which is stored.
+/// Substitution with a band of 1 to `W` diagonals on one side of the main one, which is stored.
 pub(super) unsafe fn substitute<T: Vector, const W: usize>(
     a: Columns<T>,
     adjoint: bool,
     x: *mut T,
 ) {
     let (n, forwards) = (a.scheme.cols, (a.scheme.upper == 0) != adjoint);
+    let width = if W <= 2 { W } else { a.scheme.lower + a.scheme.upper };
     let (first, step) = if forwards { (0, 1) } else { (n - 1, -1) };
     // The distances from a diagonal entry to the next, and to that of the last unknown.
     let diagonal_step = a.at(1, 1).addr().wrapping_sub(a.at(0, 0).addr()) / size_of::<T>();
@@ -182,17 +183,20 @@ pub(super) unsafe fn substitute<T: Vector, const W: usize>(
     let is_normal = |size| (T::Real::MIN_POSITIVE..=T::Real::MAX).contains(&size);
     vectorized(
         #[inline(always)]
-        // SAFETY: row `j` of the way has an entry for each of the last `min(j, W)` unknowns.
-        |isa| unsafe {
+        // SAFETY: row `j` of the way has an entry for each of the last `min(j, width)` unknowns.
+        move |isa| unsafe {
             let (mut diagonal, mut x, mut known) =
                 (a.at(first, first), x.add(first), [T::zero(); W]);
             for j in 0..n {
                 let entry = |k: usize| {
                     let at = diagonal.wrapping_offset(k as isize * back);
-                    if k <= j { conj_if(adjoint, *at) } else { T::zero() }
+                    if k <= j.min(width) { conj_if(adjoint, *at) } else { T::zero() }
                 };
                 let (pivot, beside) = (entry(0), entry(1));
-                let rest = (1..W).fold(*x, |rest, k| less(isa, rest, entry(k + 1), known[k]));
+                let mut rest = *x;
+                for k in (1..W).rev() {
+                    rest = less(isa, rest, entry(k + 1), known[k]);
+                }
                 // Dividing the row first takes the division off the chain, if that stays in range.
                 let (own, ratio) = (divide(rest, pivot), divide(beside, pivot));
                 let value = if !T::IS_COMPLEX && is_normal(abs1(ratio)) {

@@ -1,6 +1,7 @@
 //! Updates of a triangle by a few columns, in one pass over it.
 
-use std::slice;
+use std::ops::Range;
+use std::{array, slice};
 
 use orthant_core::call::BandUpdate;
 use orthant_core::{Rest, c64};
@@ -10,56 +11,91 @@ use crate::Threads;
 use crate::kernels::{share, vectorized};
 use crate::simd::Vector;
 
+/// The columns that are updated side by side. They share the loads of `x`, and several streams come
+/// from memory faster than one.
+const GROUP: usize = 4;
+
 pub(super) unsafe fn run<T: Vector>(call: &BandUpdate, threads: &Threads) {
-    let work = call.a.entries.len().saturating_mul(call.x.cols);
-    share(threads, call.a.scheme.cols, work, &|cols| {
-        vectorized(
-            #[inline(always)]
-            |_| {
-                for j in cols {
-                    // SAFETY: each task has its own columns.
-                    unsafe { column::<T>(call, j) }
-                }
-            },
-        );
+    let (n, work) = (call.a.scheme.cols, call.a.entries.len().saturating_mul(call.x.cols));
+    share(threads, n.div_ceil(GROUP), work, &|groups| {
+        // SAFETY: each task has its own columns.
+        groups.for_each(|i| unsafe { update::<T>(call, i * GROUP..n.min((i + 1) * GROUP)) });
     });
 }
 
-#[inline(always)]
-unsafe fn column<T: Vector>(BandUpdate { x, y, beta, a }: &BandUpdate, j: usize) {
-    let (a, rows) = (Columns::<T>::new(a), a.scheme.rows_in(j));
-    // SAFETY: these are the stored rows of the column, and the same rows of `x`.
+unsafe fn update<T: Vector>(call: &BandUpdate, cols: Range<usize>) {
+    let BandUpdate { x, y, beta, .. } = call;
+    let (a, scheme) = (Columns::<T>::new(&call.a), call.a.scheme);
+    let (first, last) = (scheme.rows_in(cols.start), scheme.rows_in(cols.end - 1));
+    let shared = if cols.len() == GROUP { last.start..first.end } else { 0..0 };
+    // SAFETY: these are stored rows of the columns, and the same rows of `x`.
     unsafe {
-        let (top, len) = (a.at(rows.start, j), rows.len());
-        if *beta == c64::ZERO {
-            top.write_bytes(0, len);
-        }
-        let to = slice::from_raw_parts_mut(top, len);
-        if *beta != c64::ZERO && *beta != c64::ONE {
-            let beta = T::from_parts(beta.re, beta.im);
-            for entry in &mut *to {
-                *entry *= beta;
+        let weight = |k: usize, j: usize| *y.address(0, k, j).cast::<T>();
+        let top = |k: usize| x.address(0, 0, k).cast::<T>();
+        for (j, rows) in cols.clone().map(|j| (j, scheme.rows_in(j))) {
+            if *beta == c64::ZERO {
+                a.at(rows.start, j).write_bytes(0, rows.len());
+            } else if *beta != c64::ONE {
+                let beta = T::from_parts(beta.re, beta.im);
+                rows.clone().for_each(|i| *a.at(i, j) *= beta);
+            }
+            for i in (rows.start..shared.start).chain(shared.end.max(rows.start)..rows.end) {
+                (0..x.cols).for_each(|k| *a.at(i, j) += *top(k).add(i) * weight(k, j));
             }
         }
-        let term = |k: usize| {
-            let column = slice::from_raw_parts(x.address(0, rows.start, k).cast::<T>(), len);
-            (column, *y.address(0, k, j).cast::<T>())
-        };
-        for k in (0..x.cols).step_by(2) {
-            let (u, p) = term(k);
-            if k + 1 == x.cols {
-                for (entry, &u) in to.iter_mut().zip(u) {
-                    *entry += u * p;
-                }
-            } else {
-                let (v, q) = term(k + 1);
-                for ((entry, &u), &v) in to.iter_mut().zip(u).zip(v) {
-                    *entry += u * p + v * q;
-                }
+        for k in (0..x.cols).step_by(2).filter(|_| !shared.is_empty()) {
+            let term = |k: usize| {
+                let column = slice::from_raw_parts(top(k).add(shared.start), shared.len());
+                (column, array::from_fn(|j| weight(k, cols.start + j)))
+            };
+            let to = array::from_fn(|j| a.at(shared.start, cols.start + j));
+            add_terms(to, term(k), (k + 1 < x.cols).then(|| term(k + 1)));
+        }
+        if scheme.rest == Rest::Hermitian {
+            cols.for_each(|j| *a.at(j, j) = T::from_real((*a.at(j, j)).re()));
+        }
+    }
+}
+
+/// A column, and its weight in each column of a group.
+type Term<'a, T> = (&'a [T], [T; GROUP]);
+
+/// # Safety
+/// Each of `to` starts a column as long as those of the terms, and apart from all others.
+#[inline(never)]
+unsafe fn add_terms<T: Vector>(
+    to: [*mut T; GROUP],
+    (u, p): Term<'_, T>,
+    second: Option<Term<'_, T>>,
+) {
+    vectorized(
+        #[inline(always)]
+        move |_| {
+            // SAFETY: the caller vouches for the columns.
+            let [a, b, c, d] = to.map(|to| unsafe { slice::from_raw_parts_mut(to, u.len()) });
+            match second {
+                Some((v, q)) => add(a, b, c, d, u, &v[..u.len()], |j, u, v| u * p[j] + v * q[j]),
+                None => add(a, b, c, d, u, u, |j, u, _| u * p[j]),
             }
-        }
-        if a.scheme.rest == Rest::Hermitian {
-            to[j - rows.start] = T::from_real(to[j - rows.start].re());
-        }
+        },
+    );
+}
+
+/// As separate arguments, the columns are known to lie apart.
+#[inline(always)]
+fn add<T: Vector>(
+    a: &mut [T],
+    b: &mut [T],
+    c: &mut [T],
+    d: &mut [T],
+    u: &[T],
+    v: &[T],
+    term: impl Fn(usize, T, T) -> T,
+) {
+    for (((((a, b), c), d), &u), &v) in a.iter_mut().zip(b).zip(c).zip(d).zip(u).zip(v) {
+        *a += term(0, u, v);
+        *b += term(1, u, v);
+        *c += term(2, u, v);
+        *d += term(3, u, v);
     }
 }
