@@ -11,7 +11,9 @@ use crate::gate::{Dest, Raw, Tensor, blas, maps};
 
 /// Up to this many columns a rank-2k update waits for memory, so its two terms share one pass.
 const THIN: usize = 32;
-/// Up to this many, the host's own pass over a full triangle is quicker than blocks of products.
+/// The order of the largest block on the diagonal that a wider one forms whole.
+const LARGEST_LEAF: usize = 1024;
+/// Up to this many columns, the host's own pass over a full triangle is quicker than blocks of products.
 const FEW_FOR_FULL: usize = 4;
 
 /// `c = alpha·a·a' + beta·c`, or with `b`, `c = alpha·a·b' + alpha'·b·a' + beta·c`. The prime is the
@@ -82,12 +84,45 @@ fn update(alpha: c64, a: Raw<'_>, b: Option<Raw<'_>>, beta: c64, target: Target<
             let sides = sides.read();
             term(c64::ONE, sides.col_range(0..2 * k), sides.col_range(2 * k..4 * k), beta)?;
         }
-        Some(b) => {
-            term(alpha, a, b, beta)?;
-            term(other, b, a, c64::ONE)?;
-        }
+        Some(b) => wide_rank_2(alpha, [a, b], beta, c, uplo, hermitian)?,
     }
     if full { target.make_diagonal_real() } else { Ok(()) }
+}
+
+/// One triangle of `c = alpha·a·b' + alpha'·b·a' + beta·c`. In a block on the diagonal each term is the
+/// other's mirror image, so one whole product gives both, and the blocks can be large at no loss.
+fn wide_rank_2(
+    alpha: c64,
+    [a, b]: [Raw<'_>; 2],
+    beta: c64,
+    c: Dest<'_>,
+    uplo: Uplo,
+    hermitian: bool,
+) -> Result<()> {
+    fn primed(x: Raw<'_>, hermitian: bool) -> Raw<'_> {
+        if hermitian { x.adjoint() } else { x.t() }
+    }
+    let (n, leaf) = (c.rows, a.cols.min(LARGEST_LEAF).max(leaf_order(c.cx)));
+    if n <= leaf {
+        let mut term = Tensor::temp(c.cx, c.dtype, c.dims())?;
+        blas::gemm(alpha, a, primed(b, hermitian), c64::ZERO, term.write())?;
+        let both = term.lazy() + primed(term.read(), hermitian);
+        let region = Region::triangle(uplo, Diag::Stored);
+        return weighted_sum(c64::ONE, both, beta, c.lazy()).store_region(c, region);
+    }
+    let half = (n / 2).next_multiple_of(leaf_order(c.cx) / 2);
+    for part in [0..half, half..n] {
+        let factors = [a, b].map(|x| x.row_range(part.clone()));
+        wide_rank_2(alpha, factors, beta, c.block(part.clone(), part), uplo, hermitian)?;
+    }
+    let (rows, cols) = if uplo == Uplo::Lower { (half..n, 0..half) } else { (0..half, half..n) };
+    let other = if hermitian { alpha.conj() } else { alpha };
+    [(alpha, a, b, beta), (other, b, a, c64::ONE)].into_iter().try_for_each(
+        |(alpha, x, y, beta)| {
+            let (x, y) = (x.row_range(rows.clone()), primed(y.row_range(cols.clone()), hermitian));
+            blas::gemm(alpha, x, y, beta, c.block(rows.clone(), cols.clone()))
+        },
+    )
 }
 
 /// One triangle of `c = alpha·a·b + beta·c`.

@@ -147,7 +147,14 @@ fn solve(
         if options.refine {
             judge.refine()?;
         }
-        let terms = (s.lazy().abs() * system.y.lazy().abs() + system.rhs.lazy().abs()).temp()?;
+        let (sizes, y) = (s.lazy().abs(), system.y.lazy().abs());
+        // A product would first store all of `|S|`.
+        let sums = if b.cols == 1 {
+            sizes.times(y.broadcast_rows()).per_row(Reduce::Sum)
+        } else {
+            sizes * y
+        };
+        let terms = (sums + system.rhs.lazy().abs()).temp()?;
         let mut bounds = zeros()?;
         judge.forward(&terms, bounds.write().col(0))?;
         judge.backward(&terms, [a, b], bounds.write().col(1))?;

@@ -122,7 +122,7 @@ fn solve_in_place(solver: &dyn Solver, faults: &mut Faults, b: Dest<'_>) -> Resu
         return Ok(());
     }
     apply(solver, false, b.read(), b)?;
-    faults.require_finite(b.lazy())
+    if is_finite(b.read())? { Ok(()) } else { faults.require_finite(b.lazy()) }
 }
 
 /// `x = A⁻¹`, with no checks.
