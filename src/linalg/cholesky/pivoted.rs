@@ -89,7 +89,8 @@ impl Factors {
     /// Whether what is left of `a` is far below the tolerance on random vectors, which costs O(n²).
     fn is_plainly_semidefinite(&self, a: Raw<'_>) -> Result<bool> {
         let (n, rank, dims) = (a.rows, self.rank, [1, a.rows, PROBES]);
-        let mut probes = Tensor::random(a.cx, a.dtype, dims, Distribution::Normal, 0)?;
+        let mut probes =
+            Tensor::random(a.cx, a.dtype, dims, Distribution::Normal, Tensor::PROBE_SEED)?;
         let below = self.plain.l.read().block(rank..n, 0..rank);
         let half = (below.adjoint().lazy() * probes.read().row_range(rank..n)).temp()?;
         let explained = (below.lazy() * half).temp()?;

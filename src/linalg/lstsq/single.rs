@@ -1,5 +1,5 @@
 //! Least squares for one matrix: the normal equations if it is tall and well-conditioned, QR where
-//! the rank is full, otherwise the SVD.
+//! the rank is full, pivoted QR where it has a clear gap, otherwise the SVD.
 
 use orthant_core::call::Reduce;
 use orthant_core::{Result, c64};
