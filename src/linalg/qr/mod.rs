@@ -3,32 +3,28 @@
 mod explicit;
 mod implicit;
 mod pivoted;
+mod plain;
 mod variants;
-
-use std::fmt::{self, Debug};
-use std::marker::PhantomData;
 
 use explicit::Explicit;
 pub use implicit::ImplicitQ;
 use orthant_core::call::{ApplyQ, FormQ, Geqrf, Reduce, SignedQ, Task, Unary};
-use orthant_core::{Dtype, Region, Result, Scalar, fail};
+use orthant_core::{Dtype, Region, Result, fail};
 pub use pivoted::PivotedQr;
+pub use plain::Qr;
 pub use variants::QrVariant;
 
-use super::faults::{Each, each, nonzero};
+use super::faults::nonzero;
 use super::intake::{Intake, Reading};
 use super::scaling::ColumnScale;
 use super::solver::triangle::zero_pivot_codes;
-use super::solver::{Determinant, Factored, Prepared, Solver, State};
-use super::{Faults, Solve, fused, strict};
-use crate::dense::Marks;
+use super::solver::{Determinant, Solver, State};
+use super::{Faults, fused};
 use crate::fusion::{Tree, describe};
 use crate::gate::blas::{self, Triangle};
-use crate::gate::{Dest, Raw, Tensor, maps, operation};
-use crate::kind::{Matrices, Three, Two};
-use crate::{Array, Cpu, Device, Ref};
+use crate::gate::{Dest, Raw, Tensor, maps};
 
-/// `S = Q·R` in LAPACK's form, untyped. The diagonal of this `R` has either sign.
+/// `S = Q·R`, untyped, as a rule in LAPACK's form. The diagonal of this `R` has either sign.
 pub(crate) struct Factors {
     packed: Tensor,
     tau: Tensor,
@@ -244,125 +240,5 @@ impl Solver for Factors {
         let turns = self.tau.lazy().eq(0.0).select(1.0, turn).cast(self.tau.dtype.double());
         let phase = turns.per_item(Reduce::Product).unary(Unary::Sign);
         Determinant::of(self.packed.read().diagonal().lazy())?.turned(phase)
-    }
-}
-
-/// `A = Q·R`, for any shape and rank, where the diagonal of `R` is real and not negative.
-///
-/// [`Solve`] has its solves, inverse and determinant. For a tall `A` of full rank, `solve` gives the
-/// least-squares solution and `solve_adjoint` the one of least norm.
-///
-/// ```
-/// # use orthant::prelude::*;
-/// let a = matrix![[3.0_f64, 1.0], [4.0, 2.0], [0.0, 5.0]];
-/// let (q, r) = a.qr()?.into_parts()?;
-/// assert!((&q * &r - &a).norm()? < 1e-14);
-/// # Ok::<(), Error>(())
-/// ```
-pub struct Qr<T, D = Cpu, K = Two> {
-    factors: Factors,
-    marks: Marks<T, D, K>,
-}
-
-impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
-    /// The QR factorisation.
-    ///
-    /// # Errors
-    /// [`Error::NonFinite`](crate::Error::NonFinite).
-    #[track_caller]
-    #[doc(alias = "geqrf")]
-    pub fn qr(&self) -> Result<Qr<T, D, K>> {
-        strict::<K, _>("qr", |faults| {
-            Factors::copying(faults, self.raw(), Reading::General, Form::Quickest)
-        })
-        .map(Qr::wrap)
-    }
-}
-
-impl<T: Scalar, D: Device> Ref<T, D, Three> {
-    /// As [`qr`](Self::qr), with the status of each item.
-    #[track_caller]
-    pub fn qr_each(&self) -> Result<Each<Qr<T, D, Three>, D>> {
-        each("qr", self, |faults| Factors::new(faults, self.raw(), Reading::General).map(Qr::wrap))
-    }
-}
-
-impl<T: Scalar, D: Device, K: Matrices> Array<T, D, K> {
-    /// As [`qr`](Ref::qr), in the array's own memory, which is lost on an error.
-    #[track_caller]
-    pub fn into_qr(self) -> Result<Qr<T, D, K>> {
-        strict::<K, _>("qr", |faults| {
-            Factors::overwriting(faults, self.into_tensor(), Form::Quickest)
-        })
-        .map(Qr::wrap)
-    }
-}
-
-/// The factors give [`Error::NotFactored`](crate::Error::NotFactored) after a failed
-/// [`refactor`](Self::refactor).
-impl<T: Scalar, D: Device, K: Matrices> Qr<T, D, K> {
-    fn wrap(factors: Factors) -> Self {
-        Self { factors, marks: PhantomData }
-    }
-
-    /// Factors another matrix of the same shape, in the same memory.
-    ///
-    /// # Errors
-    /// [`Error::Shape`](crate::Error::Shape), which keeps the old factors, and those of
-    /// [`Ref::qr`], which lose them.
-    #[track_caller]
-    pub fn refactor(&mut self, a: &Ref<T, D, K>) -> Result<()> {
-        self.factors.state.restart("qr", a.raw())?;
-        strict::<K, _>("qr", |faults| {
-            self.factors.factor(faults, Some(a.raw()), Reading::General, Form::Quickest)
-        })
-        .inspect_err(|_| self.factors.state.forget())
-    }
-
-    /// The thin `Q`: m×min(m, n), with orthonormal columns.
-    #[track_caller]
-    #[doc(alias("orgqr", "ungqr"))]
-    pub fn q(&self) -> Result<Array<T, D, K>> {
-        operation("q", |op| self.factors.plain_q(op, self.factors.tau.rows)).map(Array::wrap)
-    }
-
-    /// The whole `Q`, m×m, which begins with the thin one.
-    #[track_caller]
-    pub fn q_full(&self) -> Result<Array<T, D, K>> {
-        operation("q_full", |op| self.factors.plain_q(op, self.factors.packed.rows))
-            .map(Array::wrap)
-    }
-
-    /// `R`: min(m, n)×n, upper triangular.
-    #[track_caller]
-    pub fn r(&self) -> Result<Array<T, D, K>> {
-        operation("r", |op| self.factors.plain_r(op)).map(Array::wrap)
-    }
-
-    /// [`q`](Self::q) and [`r`](Self::r).
-    #[track_caller]
-    #[allow(clippy::type_complexity)]
-    pub fn into_parts(self) -> Result<(Array<T, D, K>, Array<T, D, K>)> {
-        let r = self.r()?;
-        let is_formed = self.factors.explicit.is_some();
-        Ok((if is_formed { Array::wrap(self.factors.packed) } else { self.q()? }, r))
-    }
-}
-
-impl<T, D, K> Factored<T, D, K> for Qr<T, D, K> {
-    fn prepare(&self, _: &mut Faults) -> Result<Prepared<'_>> {
-        Ok(Prepared::Stored(&self.factors))
-    }
-
-    fn sample(&self) -> Raw<'_> {
-        self.factors.packed.read()
-    }
-}
-
-impl<T: Scalar, D: Device, K: Matrices> Solve<T, D, K> for Qr<T, D, K> {}
-
-impl<T, D, K> Debug for Qr<T, D, K> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.factors.state.debug("Qr", f)
     }
 }

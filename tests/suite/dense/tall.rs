@@ -184,7 +184,18 @@ fn a_device_reflects_only_an_ill_conditioned_matrix(_: &AnyDevice) -> Result<()>
         let reflected = [qr, lstsq].map(|record| record.calls.contains(&"geqrf"));
         assert_eq!(reflected, [k >= SUITED; 2], "{name}");
     }
-    every_method_of_the_factors_works(&device)
+    every_method_of_the_factors_works(&device)?;
+
+    // The fewest rows that take this way, since the whole `Q` has their square.
+    let mut a = device.zeros::<f32>(2048, 512)?;
+    a.fill_normal(5)?;
+    let (qr, mut whole, x) = (a.qr()?, None, up::<f32>(&device, &normal::<f32>(2048, 2, 6)?, 0)?);
+    let record = recorder.of(|| qr.q_full().map(|q| whole = Some(q)))?;
+    let (whole, judge) = (whole.expect("it is formed"), Judge::new::<f32>(1, &"the whole Q"));
+    judge.holds("the reflections are made late", record.calls.contains(&"geqrf"));
+    judge.small("Qᴴ·Q", (whole.t() * whole.matmul(&x)? - &x).norm()?.into(), x.norm()?.into());
+    judge.small("Q·R", (whole.slice(.., ..512) * qr.r()? - &a).norm()?.into(), a.norm()?.into());
+    Ok(())
 }
 
 fn every_method_of_the_factors_works(device: &AnyDevice) -> Result<()> {
