@@ -17,7 +17,7 @@ impl<T: Scalar> DistMatrix<T> {
     /// ```no_run
     /// # use orthant_cluster::{DistMatrix, Grid};
     /// let grid = Grid::new()?;
-    /// let a = DistMatrix::from_fn(&grid, 500, 500, |i, j| if i == j { 4.0 } else { 0.0 })?;
+    /// let a = DistMatrix::from_fn(&grid, 500, 500, |i, j| if i == j { 4.0_f64 } else { 0.0 })?;
     /// let x = a.solve(&DistMatrix::from_fn(&grid, 500, 1, |_, _| 2.0)?)?;
     /// assert_eq!(x.norm_max()?, 0.5);
     /// # Ok::<(), orthant::Error>(())
@@ -96,7 +96,7 @@ impl<T: Scalar> DistMatrix<T> {
 /// ```no_run
 /// # use orthant_cluster::{DistMatrix, Grid};
 /// # let grid = Grid::new()?;
-/// let a = DistMatrix::from_fn(&grid, 500, 500, |i, j| if i + j == 499 { 4.0 } else { 0.0 })?;
+/// let a = DistMatrix::from_fn(&grid, 500, 500, |i, j| if i + j == 499 { 4.0_f64 } else { 0.0 })?;
 /// let lu = a.into_lu()?;
 /// assert_eq!(lu.p()?[0], 499);
 /// assert_eq!(lu.solve(&DistMatrix::from_fn(&grid, 500, 3, |_, _| 2.0)?)?.norm_max()?, 0.5);
@@ -151,7 +151,7 @@ impl<T> Debug for Lu<T> {
 /// ```no_run
 /// # use orthant_cluster::{DistMatrix, Grid};
 /// # let grid = Grid::new()?;
-/// let a = DistMatrix::from_fn(&grid, 500, 500, |i, j| if i == j { 4.0 } else { 0.0 })?;
+/// let a = DistMatrix::from_fn(&grid, 500, 500, |i, j| if i == j { 4.0_f64 } else { 0.0 })?;
 /// assert_eq!(a.cholesky()?.l().norm_max()?, 2.0);
 /// # Ok::<(), orthant::Error>(())
 /// ```
