@@ -1,43 +1,108 @@
-//! The Cholesky factorisation, by recursion on the diagonal blocks.
+//! The Cholesky factorisation, in panels whose diagonal blocks are factored by recursion.
 
-use orthant_core::{Real, Scalar};
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use orthant_core::{Real, Result, Scalar};
 use orthant_host::simd::Mat;
 
-use crate::level1::scale;
-use crate::split::halve;
+use crate::bands::Bands;
+use crate::rows::each;
+use crate::split::{halve, worth};
+use crate::sweep::{Room, Steps, Sweep, WIDEST};
 use crate::triangular::Triangle;
-use crate::{Field, gemm};
+use crate::{Field, tiles};
 
 /// The order at which the recursion ends.
-const LEAF: usize = 64;
+const LEAF: usize = 8;
 
 /// Factors the lower triangle, or gives the index of the first pivot that is not positive.
-pub(crate) fn factor<T: Field>(a: Mat<'_, T>, threads: usize) -> Result<(), usize> {
+pub(crate) fn factor<T: Field>(a: Mat<'_, T>, threads: usize) -> Result<Option<usize>> {
+    let n = a.rows();
+    if !Sweep::suits(n, n) {
+        return Ok(recurse(a).err());
+    }
+    // Each column passes between the threads as often as in an LU, for half its work.
+    let sweep = Sweep::new(n, WIDEST, worth(threads, n * n * n / 12));
+    let steps = Panels { a, failure: OnceLock::new() };
+    sweep.run(&steps, Bands::<T>::room(n - sweep.width, sweep.width) * size_of::<T>())?;
+    Ok(steps.failure.into_inner())
+}
+
+struct Panels<'a, T> {
+    a: Mat<'a, T>,
+    failure: OnceLock<usize>,
+}
+
+impl<T: Field> Steps for Panels<'_, T> {
+    fn factor(&self, panel: Range<usize>, room: &mut Room) -> Result<bool> {
+        let (j, width) = (panel.start, panel.len());
+        let (top, below) = self.a.tail(j, j).columns(0, width).split_rows(width);
+        if let Err(index) = recurse(top) {
+            self.failure.get_or_init(|| j + index);
+            return Ok(false);
+        }
+        divide(below, top);
+        Bands::pack(cast_slice_mut(room), width, 0, below);
+        Ok(true)
+    }
+
+    fn update(&self, panel: Range<usize>, room: &Room, cols: Range<usize>) -> Result<()> {
+        let c = self.a.tail(cols.start, cols.start).columns(0, cols.len());
+        let l = Bands::packed(cast_slice(room), self.a.rows() - panel.end, panel.len());
+        let l = l.rows_from(cols.start - panel.end, c.rows());
+        tiles::subtract_lower(l, l.rows_from(0, c.cols()).conjugate(), c);
+        Ok(())
+    }
+}
+
+/// `b = b·l⁻ᴴ`.
+fn divide<T: Field>(b: Mat<'_, T>, l: Mat<'_, T>) {
+    Triangle { a: l.adjoint(), upper: true, unit: false, inverse: true }.apply_right(b, 1);
+}
+
+fn recurse<T: Field>(a: Mat<'_, T>) -> Result<(), usize> {
     let n = a.rows();
     if n <= LEAF {
         return leaf(a);
     }
-    let h = halve(n, LEAF / 2);
+    let h = halve(n, LEAF);
     let (top, below, rest) = (a.block(0, 0, h, h), a.block(h, 0, n - h, h), a.tail(h, h));
-    factor(top, threads)?;
-    Triangle { a: top.adjoint(), upper: true, unit: false, inverse: true }
-        .apply_right(below, threads);
-    gemm::herk(-1.0, below, 1.0, rest, threads);
-    factor(rest, threads).map_err(|index| h + index)
+    recurse(top)?;
+    divide(below, top);
+    tiles::subtract_lower(below.into(), Bands::from(below).conjugate(), rest);
+    recurse(rest).map_err(|index| h + index)
 }
 
+/// Works on a copy of constant order, so that the loops unroll.
+#[allow(clippy::needless_range_loop)]
 fn leaf<T: Field>(a: Mat<'_, T>) -> Result<(), usize> {
-    let n = a.rows();
-    for j in 0..n {
-        let (done, row) = (a.block(j, 0, n - j, j), a.block(j, 0, 1, j));
-        gemm::small(-T::one(), done, row.adjoint(), T::one(), a.down(j, j));
-        let pivot = a.get(j, j).re();
+    let (n, mut l) = (a.rows(), [[T::zero(); LEAF]; LEAF]);
+    each!(j in LEAF => if j < n {
+        for i in j..LEAF {
+            if i < n {
+                l[j][i] = a.get(i, j);
+            }
+        }
+        for k in 0..j {
+            for i in j..LEAF {
+                l[j][i] -= l[k][i] * l[k][j].conj();
+            }
+        }
+        let pivot = l[j][j].re();
         if pivot.to_f64() <= 0.0 || pivot.to_f64().is_nan() {
             return Err(j);
         }
         let root = pivot.sqrt();
-        scale(a.down(j + 1, j), T::from_real(T::Real::from_f64(1.0) / root));
+        let factor = T::from_real(T::Real::from_f64(1.0) / root);
         a.set(j, j, T::from_real(root));
-    }
+        for i in j + 1..LEAF {
+            l[j][i] *= factor;
+            if i < n {
+                a.set(i, j, l[j][i]);
+            }
+        }
+    });
     Ok(())
 }

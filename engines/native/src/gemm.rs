@@ -6,13 +6,19 @@ use orthant_core::Operand;
 use orthant_faer::{Product, Strided};
 use orthant_host::simd::{self, Mat};
 
-use crate::Field;
 use crate::level1::scale;
 use crate::scratch::{Scratch, view};
 use crate::split::{halve, join, share, worth};
+use crate::{Field, tiles};
 
 /// Up to this many multiply-adds, faer's set-up costs more than its kernels gain.
 const SMALL_WORK: usize = 40 * 40 * 40;
+
+/// With at most this many columns in both operands, packing them gains nothing.
+const UNPACKED: usize = 64;
+
+/// Unless so many rows have to come from memory.
+const UNPACKED_ROWS: usize = 4096;
 
 /// A product with a side this short reads its operands too few times to gain by packing them.
 const THIN: usize = 8;
@@ -145,6 +151,10 @@ fn alone<T: Field>(alpha: T, a: Mat<'_, T>, b: Mat<'_, T>, beta: T, c: Mat<'_, T
     let (m, n, k) = (c.rows(), c.cols(), a.cols());
     let tiny = m.saturating_mul(n).saturating_mul(k) <= SMALL_WORK;
     if a.is_columnar() && c.is_columnar() {
+        let short = n.max(k) <= UNPACKED && m <= UNPACKED_ROWS;
+        if !tiny && n > THIN / 2 && short && tiles::stays_cached(a) {
+            return tiles::product(alpha, a.into(), b.t().into(), beta, c);
+        }
         if tiny || (k <= THIN && n <= 4 * THIN) {
             return small(alpha, a, b, beta, c);
         }

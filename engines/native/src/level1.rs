@@ -78,20 +78,40 @@ unsafe fn first_largest<R: VectorReal, S: Simd>(s: S, x: *const R, len: usize) -
         let rest = R::magnitude(s, R::load_some(s, R::first(s, len - whole), x.add(whole)));
         let mut best = [rest, R::V::<S>::zeroed()];
         for i in (0..len / lanes).map(|i| i * lanes) {
-            let size = R::magnitude(s, R::load(s, x.add(i)));
             // Two maxima take turns, so that neither waits for its last comparison.
-            best = [best[1], R::select(s, R::above(s, size, best[0]), size, best[0])];
+            best = [best[1], R::larger(s, R::magnitude(s, R::load(s, x.add(i))), best[0])];
         }
-        let best = R::select(s, R::above(s, best[0], best[1]), best[0], best[1]);
-        let best = R::splat(s, R::largest(s, best));
-        for i in (0..len / lanes).map(|i| i * lanes) {
+        first_of_size(s, x, len, R::larger(s, best[0], best[1]))
+    }
+}
+
+/// The first of `len` numbers whose magnitude is the largest of `sizes`, or else zero.
+///
+/// # Safety
+/// They may be read at `x`.
+#[inline(always)]
+pub(crate) unsafe fn first_of_size<R: VectorReal, S: Simd>(
+    s: S,
+    x: *const R,
+    len: usize,
+    sizes: R::V<S>,
+) -> usize {
+    let (lanes, best) = (R::lanes::<S>(), R::splat(s, R::largest(s, sizes)));
+    let short = len % lanes;
+    // SAFETY: the mask ends the first register where the whole ones begin.
+    unsafe {
+        let head = R::magnitude(s, R::load_some(s, R::first(s, short), x));
+        let lane = R::first_set(s, R::same(s, head, best));
+        if lane < short {
+            return lane;
+        }
+        for i in (0..len / lanes).map(|i| short + i * lanes) {
             let lane = R::first_set(s, R::same(s, R::magnitude(s, R::load(s, x.add(i))), best));
             if lane < lanes {
                 return i + lane;
             }
         }
-        // Only NaN equals nothing.
-        let lane = R::first_set(s, R::same(s, rest, best));
-        if whole + lane < len { whole + lane } else { 0 }
     }
+    // Only NaN equals nothing.
+    0
 }

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal: its interface changes without notice. Depend on `orthant`.
 
+mod bands;
 mod cholesky;
 mod eigen;
 mod gemm;
@@ -10,10 +11,13 @@ mod lu;
 mod pivoted;
 mod qr;
 mod reflector;
+mod rows;
 mod run;
 mod scratch;
 mod spectral;
 mod split;
+mod sweep;
+mod tiles;
 mod triangular;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -52,9 +56,11 @@ unsafe impl Routines for Native {
         // SAFETY: the contracts are the same.
         let work = |count| unsafe { run::run(call, count) };
         without_panic(call.name(), || {
-            let large = run::effort(call) >= THREADED_FLOPS;
-            match if large { threads.count() } else { 1 } {
+            let (large, sweeps) = (run::effort(call) >= THREADED_FLOPS, run::sweeps(call));
+            match if large || sweeps { threads.count() } else { 1 } {
                 1 => work(1),
+                // The calling thread starts at once, and the others join it as they wake.
+                count if sweeps => threads.install(|| work(count)),
                 // The scope moves the work into the pool once, so that its many joins are cheap.
                 count => threads.install(|| rayon::scope(|_| work(count))),
             }

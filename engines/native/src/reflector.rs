@@ -132,6 +132,23 @@ impl<T: Field> Reflection<'_, T> {
     }
 }
 
+/// Copies the triangle atop the reflections `v`, with its ones and zeros.
+pub(crate) fn unit_top<T: Field>(v: Mat<'_, T>, top: Mat<'_, T>) {
+    let k = v.cols();
+    top.set_identity();
+    (0..k).for_each(|j| top.down(j + 1, j).copy_from(v.block(j + 1, j, k - j - 1, 1)));
+}
+
+/// The `T` for which the product of the reflections is `I − V·T·Vᴴ`, from `VᴴV`.
+pub(crate) fn triangular_factor<T: Field>(gram: Mat<'_, T>, tau: Mat<'_, T>, t: Mat<'_, T>) {
+    t.clear();
+    for j in 0..t.cols() {
+        let (tau, column) = (tau.get(j, 0), t.block(0, j, j, 1));
+        gemm::small(-tau, t.block(0, 0, j, j), gram.block(0, j, j, 1), T::zero(), column);
+        t.set(j, j, tau);
+    }
+}
+
 /// A product of reflections as `I − V·T·Vᴴ`. Only the unit triangle atop `V` is copied.
 pub(crate) struct Block<T> {
     /// The top of `V`, then `T`, then `VᴴV`.
@@ -157,17 +174,11 @@ impl<T: Field> Block<T> {
         let k = v.cols();
         let squares = view(&mut self.squares, k, 3 * k);
         let [top, t, gram] = [0, 1, 2].map(|i| squares.columns(i * k, k));
-        top.set_identity();
-        t.clear();
-        (0..k).for_each(|j| top.down(j + 1, j).copy_from(v.block(j + 1, j, k - j - 1, 1)));
+        unit_top(v, top);
         let below = v.tail(k, 0);
         assign(top.adjoint(), top, gram, 1);
         gemm::gemm(T::one(), below.adjoint(), below, T::one(), gram, threads);
-        for j in 0..k {
-            let (tau, column) = (tau.get(j, 0), t.block(0, j, j, 1));
-            gemm::small(-tau, t.block(0, 0, j, j), gram.block(0, j, j, 1), T::zero(), column);
-            t.set(j, j, tau);
-        }
+        triangular_factor(gram, tau, t);
     }
 
     /// Multiplies `b` by the product of the loaded reflections `v`, or by its adjoint.

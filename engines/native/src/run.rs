@@ -2,10 +2,11 @@
 
 use std::slice;
 
-use orthant_core::call::{Herk, TriangularOp};
+use orthant_core::call::{Geqrf, Getrf, Herk, Potrf, TriangularOp};
 use orthant_core::{Call, Diag, Operand, Result, Scalar, Side, Uplo, c64, fail, with_scalar};
 use orthant_host::simd::Mat;
 
+use crate::sweep::Sweep;
 use crate::triangular::Triangle;
 use crate::{Field, cholesky, eigen, gemm, lu, qr, spectral};
 
@@ -15,6 +16,17 @@ pub(crate) fn effort(call: &Call<'_>) -> f64 {
         Call::Gemm(g) => 2.0 * gemm::work(g.c.rows, g.c.cols, g.a.cols) as f64,
         _ => call.flops(),
     }
+}
+
+/// Whether all of the call is one [`Sweep`].
+pub(crate) fn sweeps(call: &Call<'_>) -> bool {
+    let (Call::Getrf(Getrf { a, .. })
+    | Call::Potrf(Potrf { a, .. })
+    | Call::Geqrf(Geqrf { a, .. })) = call
+    else {
+        return false;
+    };
+    a.rows >= a.cols && Sweep::suits(a.rows, a.cols)
 }
 
 /// # Safety
@@ -90,7 +102,7 @@ unsafe fn typed<T: Field>(call: &Call<'_>, threads: usize) -> Result<()> {
             report(&c.info, zero.map_or(0, |j| j + 1));
         }
         Call::Potrf(c) => {
-            report(&c.info, cholesky::factor(mat(&c.a), threads).err().map_or(0, |j| j + 1));
+            report(&c.info, cholesky::factor(mat(&c.a), threads)?.map_or(0, |j| j + 1));
         }
         Call::Hetrf(_) | Call::Pstrf(_) | Call::Geqp3(_) => {
             // SAFETY: the contracts are the same.

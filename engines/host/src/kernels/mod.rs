@@ -11,9 +11,9 @@ mod rotate;
 mod scan;
 mod scatter;
 mod scratch;
-mod simd;
+pub(crate) mod simd;
 mod sort;
-mod strided;
+pub(crate) mod strided;
 mod tasks;
 mod transpose;
 

@@ -40,7 +40,7 @@ pub(super) const CACHE_LINE: usize = 64;
 /// Starts to load `bytes` from `ptr` on, which need not be valid. The hardware does so by itself
 /// only within a page that is being read.
 #[inline(always)]
-pub(super) fn prefetch<T>(ptr: *const T, bytes: usize) {
+pub fn prefetch<T>(ptr: *const T, bytes: usize) {
     for line in 0..bytes.div_ceil(CACHE_LINE) {
         let _line = ptr.cast::<i8>().wrapping_add(line.wrapping_mul(CACHE_LINE));
         #[cfg(all(target_arch = "x86_64", not(miri)))]

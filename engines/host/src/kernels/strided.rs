@@ -6,7 +6,7 @@ use super::transpose::{SQUARE, transpose};
 
 /// Where the entries of a box lie. Strides count elements.
 #[derive(Clone, Copy)]
-pub(super) struct Strided {
+pub(crate) struct Strided {
     pub ptr: *mut u8,
     pub strides: [isize; 3],
 }
@@ -52,7 +52,7 @@ const LONG_RUN: usize = 12;
 /// # Safety
 /// Both boxes are valid, and either coincide or share no entry.
 #[inline]
-pub(super) unsafe fn copy(dtype: Dtype, len: [usize; 3], from: Strided, to: Strided) {
+pub(crate) unsafe fn copy(dtype: Dtype, len: [usize; 3], from: Strided, to: Strided) {
     // SAFETY: each type has the size of the elements, and is accessed without alignment.
     unsafe {
         if from.is_packed(len) && to.is_packed(len) {

@@ -1,8 +1,9 @@
 use orthant_core::call::{ApplyQ, FormQ, Geqrf, Getrf, Potrf};
 use orthant_core::{Call, Dtype, Operand, c64};
+use orthant_host::Threads;
 
 use crate::support::{
-    Dense, Stored, TYPES, counters, dense, hard, identity, random, real, run, run_on_host,
+    Dense, Stored, TYPES, counters, dense, hard, identity, random, real, run, run_on, run_on_host,
 };
 
 const SHAPES: [(usize, usize); 11] = [
@@ -59,8 +60,26 @@ fn lu_rebuilds_hard_matrices() {
         for (m, n) in SHAPES {
             hard(dtype, m, n).into_iter().for_each(|(_, a)| drop(check_lu(dtype, &[a], run)));
         }
-        check_lu(dtype, &[random(dtype, 450, 420, 1)], run);
+        for (m, n) in [(450, 420), (140, 200), (700, 70)] {
+            check_lu(dtype, &[random(dtype, m, n, 1)], run);
+        }
     }
+}
+
+/// On one thread the panels are at their widest. These columns also crowd the cache, so that the
+/// triangular solves copy their rows.
+#[test]
+fn wide_panels_of_far_columns_are_factored() {
+    let (dtype, n) = (Dtype::F64, 400);
+    let alone = |call: Call<'static>| run_on(call, &Threads::One);
+    let r = random(dtype, n, n, 1);
+    check_lu(dtype, std::slice::from_ref(&r), alone);
+
+    let full = r.times(&r.adjoint()).map(&|i, j, x| x + f64::from(i == j));
+    let (a, info) = (Stored::batch(dtype, &[full.only(&|i, j| i >= j)], 4096 - n), counters(1));
+    alone(Potrf { a: a.op, info: info.op }.into());
+    let l = a.read();
+    l.times(&l.adjoint()).assert_near(&full, dtype, "cholesky");
 }
 
 #[test]
@@ -129,6 +148,7 @@ fn cholesky_has_a_real_diagonal_and_finds_the_first_bad_pivot() {
     for dtype in TYPES {
         [1, 2, 9, 33, 64, 65, 130].into_iter().for_each(|n| check_cholesky(dtype, 9, n, run));
         check_cholesky(dtype, 1, 450, run);
+        check_cholesky(dtype, 3, 301, run);
         for n in [1, 2, 4, 7, 16, 17] {
             check_cholesky(dtype, 9, n, run_on_host);
             check_cholesky(dtype, 37, n, run_on_host);
@@ -171,6 +191,7 @@ fn qr_is_orthogonal_and_rebuilds_hard_matrices() {
         for (m, n) in SHAPES {
             hard(dtype, m, n).iter().for_each(|(name, a)| check_qr(dtype, name, a));
         }
+        check_qr(dtype, "wide", &random(dtype, 140, 200, 1));
         check_qr(dtype, "threaded", &random(dtype, 400, 380, 1));
     }
 }

@@ -19,9 +19,13 @@ pub fn run(call: impl Into<Call<'static>>) {
     if items > 1 {
         return run_on_host(call);
     }
+    run_on(call, &THREADS);
+}
+
+pub fn run_on(call: Call<'static>, threads: &Threads) {
     call.validate().unwrap();
     // SAFETY: the call is valid, and its operands are separate `Stored`s.
-    unsafe { Native.run(&call, &THREADS) }.unwrap();
+    unsafe { Native.run(&call, threads) }.unwrap();
 }
 
 pub fn run_on_host(call: impl Into<Call<'static>>) {

@@ -4,6 +4,8 @@ use std::marker::PhantomData;
 
 use orthant_core::{Operand, Scalar};
 
+use crate::kernels::strided::{self, Strided};
+
 /// A strided matrix whose entries any copy of the view may read or write, like a slice of cells.
 ///
 /// Every access is checked against the shape.
@@ -201,16 +203,16 @@ impl<T: Scalar> Mat<'_, T> {
             }
             return;
         }
-        // A band of rows keeps the lines of a transposed source in the cache.
-        assert!(!self.is_conj());
-        for top in (0..self.rows / 8).map(|band| 8 * band) {
+        let place = |x: &Mat<'_, T>| Strided {
+            ptr: x.ptr.cast(),
+            strides: [x.strides[0], x.strides[1], 0],
+        };
+        // SAFETY: both views are valid and have this shape.
+        unsafe { strided::copy(T::DTYPE, [self.rows, self.cols, 1], place(&from), place(&self)) };
+        if self.is_conj() != from.is_conj() {
             for j in 0..self.cols {
-                // SAFETY: the entries lie inside both matrices.
-                (top..top + 8).for_each(|i| unsafe { *self.address(i, j) = from.read(i, j) });
+                (0..self.rows).for_each(|i| self.set(i, j, self.get(i, j).conj()));
             }
-        }
-        for i in self.rows / 8 * 8..self.rows {
-            (0..self.cols).for_each(|j| self.set(i, j, from.get(i, j)));
         }
     }
 }

@@ -73,6 +73,8 @@ pub trait VectorReal: Real + Vector {
     fn negated<S: Simd>(s: S, a: Self::V<S>) -> Self::V<S>;
     /// `|a|`.
     fn magnitude<S: Simd>(s: S, a: Self::V<S>) -> Self::V<S>;
+    /// The bits that both have.
+    fn and<S: Simd>(s: S, a: Self::V<S>, b: Self::V<S>) -> Self::V<S>;
     /// `√a`.
     fn root<S: Simd>(s: S, a: Self::V<S>) -> Self::V<S>;
     /// `a > b`.
@@ -81,6 +83,11 @@ pub trait VectorReal: Real + Vector {
     fn same<S: Simd>(s: S, a: Self::V<S>, b: Self::V<S>) -> Self::Flags<S>;
     /// `a` where the flag is set, else `b`.
     fn select<S: Simd>(s: S, flags: Self::Flags<S>, a: Self::V<S>, b: Self::V<S>) -> Self::V<S>;
+    /// The larger in each lane; `b` if either is NaN.
+    #[inline(always)]
+    fn larger<S: Simd>(s: S, a: Self::V<S>, b: Self::V<S>) -> Self::V<S> {
+        Self::select(s, Self::above(s, a, b), a, b)
+    }
     /// The first lane whose flag is set, or at least the number of lanes.
     fn first_set<S: Simd>(s: S, flags: Self::Flags<S>) -> usize;
     /// The largest lane.
@@ -162,7 +169,7 @@ vector!(c64, c64s, m64s, 2: mask_between_m64s splat_c64s mul_e_c64s mul_add_e_c6
 
 macro_rules! vector_real {
     ($T:ty, $V:ident, $M:ident: $add:ident $div:ident $neg:ident $abs:ident $sqrt:ident $gt:ident
-     $eq:ident $select:ident $first:ident $max:ident) => {
+     $eq:ident $select:ident $first:ident $max:ident $and:ident) => {
         impl VectorReal for $T {
             type Flags<S: Simd> = S::$M;
             #[inline(always)]
@@ -180,6 +187,10 @@ macro_rules! vector_real {
             #[inline(always)]
             fn magnitude<S: Simd>(s: S, a: S::$V) -> S::$V {
                 s.$abs(a)
+            }
+            #[inline(always)]
+            fn and<S: Simd>(s: S, a: S::$V, b: S::$V) -> S::$V {
+                s.$and(a, b)
             }
             #[inline(always)]
             fn root<S: Simd>(s: S, a: S::$V) -> S::$V {
@@ -203,6 +214,14 @@ macro_rules! vector_real {
                 match *bytemuck::bytes_of(&flags) {
                     [low] => low.trailing_zeros() as usize,
                     [low, high] => u16::from_ne_bytes([low, high]).trailing_zeros() as usize,
+                    #[cfg(target_arch = "x86_64")]
+                    ref bytes if bytes.len() == 32 => {
+                        // SAFETY: only AVX2 is chosen for registers of this size.
+                        let bits = unsafe {
+                            std::arch::x86_64::_mm256_movemask_epi8(bytemuck::cast(flags))
+                        };
+                        bits.trailing_zeros() as usize / size_of::<Self>()
+                    }
                     _ => s.$first(flags),
                 }
             }
@@ -215,9 +234,9 @@ macro_rules! vector_real {
 }
 
 vector_real!(f32, f32s, m32s: add_f32s div_f32s neg_f32s abs_f32s sqrt_f32s greater_than_f32s
-    equal_f32s select_f32s first_true_m32s reduce_max_f32s);
+    equal_f32s select_f32s first_true_m32s reduce_max_f32s and_f32s);
 vector_real!(f64, f64s, m64s: add_f64s div_f64s neg_f64s abs_f64s sqrt_f64s greater_than_f64s
-    equal_f64s select_f64s first_true_m64s reduce_max_f64s);
+    equal_f64s select_f64s first_true_m64s reduce_max_f64s and_f64s);
 
 /// `|re| + |im|`.
 #[inline(always)]

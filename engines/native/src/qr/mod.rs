@@ -1,11 +1,14 @@
 //! Householder QR in LAPACK's form, blocked on several levels.
 
+mod packed;
+
 use orthant_core::Result;
 use orthant_host::simd::Mat;
 
 use crate::Field;
 use crate::level1::scale;
 use crate::reflector::{Block, apply_one, reflect};
+use crate::sweep::Sweep;
 
 /// So few columns gain nothing from a block of reflections.
 const FEW: usize = 8;
@@ -42,6 +45,11 @@ pub(crate) fn factor<T: Field>(a: Mat<'_, T>, tau: Mat<'_, T>, threads: usize) -
             apply_one(a.down(j + 1, j), tau.get(j, 0).conj(), a.tail(j, j + 1));
         }
         return Ok(());
+    }
+    if Sweep::suits(m, k) {
+        let (square, rest) = a.split_cols(k);
+        packed::factor(square, tau, threads)?;
+        return if rest.cols() > 0 { apply(square, tau, true, rest, threads) } else { Ok(()) };
     }
     let mut block = block_for(width(k), a)?;
     for j in (0..k).step_by(width(k)) {
