@@ -79,3 +79,16 @@ fn entries_that_are_not_finite_count_only_where_they_are_read() {
         }
     }
 }
+
+#[test]
+fn one_asymmetric_entry_is_seen_wherever_it_is() {
+    let n = 37;
+    for dtype in [Dtype::F32, Dtype::F64] {
+        let mut x = Array::zeros(dtype, [1, n, n], Padded);
+        for at @ [_, i, j] in entries([1, n, n]) {
+            x.set(at, c64::new(-2.0, 0.0));
+            assert_eq!(report(&x, None, ScanMode::Hermitian), [2.0, 2.0, 2.0 * f64::from(i != j)]);
+            x.set(at, c64::ZERO);
+        }
+    }
+}

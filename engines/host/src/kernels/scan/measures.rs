@@ -75,6 +75,10 @@ impl<F: Float> Measures<F> {
         real(x)
     }
 
+    pub fn see_gap(&mut self, gap: F) {
+        self.gap = self.gap.max(gap.magnitude_bits());
+    }
+
     pub fn merge(&mut self, other: Self) {
         self.largest = self.largest.max(other.largest);
         self.smallest = self.smallest.min(other.smallest);

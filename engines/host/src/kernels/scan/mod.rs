@@ -2,6 +2,7 @@
 
 mod measures;
 mod small;
+mod symmetric;
 mod tiles;
 
 use std::sync::{Mutex, PoisonError};
@@ -14,7 +15,7 @@ use super::tasks::{self, GRAIN};
 use crate::Threads;
 use measures::{Measures, write_report};
 use small::{MIRRORED_BYTES, TINY, mirrored, runs, tiny};
-use tiles::{TILE_COLS, piece};
+use tiles::{TILE_COLS, is_symmetric, piece};
 
 /// The most rows in a piece of an item, so that tall items are shared among threads too.
 const PIECE_ROWS: usize = 1 << 14;
@@ -57,7 +58,10 @@ unsafe fn items<F: Float, const P: usize>(scan: &Scan, threads: &Threads) {
         if rows * cols <= TINY {
             return tiny::<F, P>(scan, range);
         }
-        if scan.mode == ScanMode::Hermitian && work * size_of::<F>() <= MIRRORED_BYTES {
+        if scan.mode == ScanMode::Hermitian
+            && !is_symmetric::<F, P>(scan)
+            && work * size_of::<F>() <= MIRRORED_BYTES
+        {
             return mirrored::<F, P>(scan, range);
         }
         for item in range {

@@ -9,6 +9,8 @@ use orthant_core::Operand;
 use orthant_core::call::{Scan, ScanMode};
 
 use super::measures::{Entry, Measures, see_run};
+use super::symmetric;
+use crate::dense::simd::MOST_LANES;
 use crate::kernels::lane::Float;
 use crate::kernels::scratch::Bytes;
 use crate::kernels::simd::{prefetch, vectorized};
@@ -18,8 +20,20 @@ use crate::kernels::strided::{self, Strided, entry};
 pub(super) const TILE_COLS: usize = 64;
 const TILE_BYTES: usize = 32 << 10;
 
+/// The columns of a symmetric item that are copied and compared at a time.
+const STRIP_COLS: usize = 16;
+
 /// How many columns ahead a tile's short columns are fetched.
 const FETCHED_AHEAD: usize = 4;
+
+/// The largest item whose mirror image is still in the cache after a pass over its columns.
+const SYMMETRIC_BYTES: usize = 1 << 20;
+
+/// Whether the items are real ones that [`symmetric`] compares with their mirror images.
+pub(super) fn is_symmetric<F, const P: usize>(Scan { from, mode, .. }: &Scan) -> bool {
+    let fits = from.rows >= MOST_LANES && from.rows * from.cols * size_of::<F>() <= SYMMETRIC_BYTES;
+    P == 1 && *mode == ScanMode::Hermitian && from.row_stride == 1 && fits
+}
 
 /// Scans a block of an item, with the mirror images of those of its entries that are below the
 /// diagonal.
@@ -34,6 +48,31 @@ pub(super) unsafe fn piece<F: Float, const P: usize>(
     let in_place = from.row_stride == 1 && !from.conj;
     // SAFETY: the tiles cover the block, and fit the buffers that they need.
     unsafe {
+        if is_symmetric::<F, P>(scan) {
+            // A plain copy, cleared while it is in the cache, is the quickest. Such an item is too
+            // small to be cut into rows.
+            let (plain, a) = (Scan { mode: ScanMode::General, ..*scan }, from.item(item));
+            for left in cols.clone().step_by(STRIP_COLS) {
+                let strip = left..cols.end.min(left + STRIP_COLS);
+                let source = a.block(rows.clone(), strip.clone());
+                measures.merge(columns::<F, P>(
+                    &plain,
+                    item,
+                    rows.clone(),
+                    strip.clone(),
+                    &source,
+                    None,
+                ));
+                for (to, j) in scan.to.iter().flat_map(|to| strip.clone().map(move |j| (to, j))) {
+                    entry::<F>(to, item, 0, j).write_bytes(0, j);
+                }
+                measures.see_gap(F::of(match size_of::<F>() {
+                    4 => symmetric::gap::<f32>(&a, strip),
+                    _ => symmetric::gap::<f64>(&a, strip),
+                }));
+            }
+            return measures;
+        }
         if in_place && mode != ScanMode::Hermitian {
             let source = from.item(item).block(rows.clone(), cols.clone());
             return columns::<F, P>(scan, item, rows, cols, &source, None);
