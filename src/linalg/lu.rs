@@ -3,7 +3,7 @@
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
-use orthant_core::call::{Binary, Getrf};
+use orthant_core::call::{Binary, Getrf, Task};
 use orthant_core::{Dtype, Result, Scalar};
 
 use super::faults::{Each, each, nonzero};
@@ -11,7 +11,7 @@ use super::intake::{Intake, Reading};
 use super::scaling::ColumnScale;
 use super::solver::triangle::invert_lower;
 use super::solver::{Determinant, Factored, Prepared, Solver, State};
-use super::{Faults, Solve, strict};
+use super::{Faults, Solve, fused, strict};
 use crate::dense::Marks;
 use crate::fusion::Tree;
 use crate::gate::blas::Triangle;
@@ -49,6 +49,9 @@ impl Factors {
 
     /// Factors `from`, or else what `packed` holds.
     fn factor(&mut self, faults: &mut Faults, from: Option<Raw<'_>>) -> Result<()> {
+        if from.map_or(Ok(false), |from| self.factor_fused(faults, from))? {
+            return Ok(());
+        }
         let (a, perm, swaps) = (self.packed.write(), self.perm.write(), self.swaps.write());
         let intake = Intake::new(faults, "a", from.unwrap_or(a.read()), Reading::General, Some(a))?;
         if a.is_empty() {
@@ -68,6 +71,21 @@ impl Factors {
         }
         self.state.finish(intake, faults);
         Ok(())
+    }
+
+    /// Tries the shortcut for small items, and says whether it worked.
+    fn factor_fused(&mut self, faults: &Faults, a: Raw<'_>) -> Result<bool> {
+        if !fused::may_apply(faults, a) || a.rows != a.cols {
+            return Ok(false);
+        }
+        let mut largest = Tensor::temp(a.cx, Dtype::F64, [a.items, 1, 1])?;
+        let (packed, perm, swaps) = (*self.packed.write(), *self.perm.write(), *self.swaps.write());
+        let task = Task::Lu { packed, perm, swaps, largest: *largest.write() };
+        let done = fused::attempt(faults, a, task)?.is_some();
+        if done {
+            self.state.finish(Intake::of_largest(largest), faults);
+        }
+        Ok(done)
     }
 
     fn l(&self) -> Triangle<'_> {

@@ -73,7 +73,7 @@ unsafe impl Engine for Host {
     }
 
     fn supports(&self, call: &Call<'_>) -> bool {
-        !call.is_optional()
+        !call.is_optional() || dense::has_shortcut(call)
     }
 
     #[inline]

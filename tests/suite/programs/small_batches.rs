@@ -22,7 +22,8 @@ fn hard_items_have_small_residuals<T: Scalar, D: Device>(device: &D) -> Result<(
     let mut random = random::<T>(1);
     // The last two scales are left to the composed path.
     let shifts = [0, top::<T>() / 4 - 8, top::<T>() * 5 / 9, -top::<T>() * 5 / 9];
-    let cases = [3, 8, 13, 32].map(|n| (n, 0)).into_iter().chain(shifts.map(|shift| (4, shift)));
+    let cases =
+        [3, 8, 13, 16, 32].map(|n| (n, 0)).into_iter().chain(shifts.map(|shift| (4, shift)));
     for (n, shift) in cases {
         let (judge, spectra) = (Judge::new::<T>(n, &(n, shift)), spectra::<T>(n));
         let put = |items: &[Mat]| {
@@ -39,6 +40,9 @@ fn hard_items_have_small_residuals<T: Scalar, D: Device>(device: &D) -> Result<(
             (0..a0.len()).for_each(|k| judge.solves("solve", &a0[k], &x[k], &b0[k]));
         }
         a0.iter().zip(back(&a.inv()?, -shift)?).for_each(|(a, x)| judge.inverts(a, &x));
+        let (p, l, u) = a.lu()?.into_parts()?;
+        let permuted = back(&a.take_rows(&p).eval()?, shift)?;
+        judge_lu(&judge, &permuted, &back(&l, 0)?, &back(&u, shift)?);
 
         let (a, a0) = put(&definite)?;
         judge_cholesky(&judge, &a0, &back(a.cholesky()?.l()?, 0)?, shift);
@@ -82,6 +86,12 @@ fn hard(random: &mut Random, spectra: &[Vec<f64>], eps: f64) -> [Items; 4] {
     let twice = random.matrix(n, n);
     general.push(twice.map(|i, j, _| twice[(i, j / 2)]));
     [solvable, definite, hermitian, general]
+}
+
+fn judge_lu(judge: &Judge, permuted: &[Mat], l: &[Mat], u: &[Mat]) {
+    for ((permuted, l), u) in permuted.iter().zip(l).zip(u) {
+        judge.near("L·U", &(l * u), permuted);
+    }
 }
 
 fn judge_cholesky(judge: &Judge, a: &[Mat], l: &[Mat], shift: i32) {
@@ -185,7 +195,8 @@ fn one_bad_item_is_found_wherever_it_is(device: &AnyDevice) -> Result<()> {
         };
         let a = with([f64::NAN, f64::INFINITY][place % 2])?;
         let solves = [a.solve(&sound.slice(.., ..1)).err(), sound.solve(&a).err(), a.inv().err()];
-        let factors = [a.cholesky().err(), a.qr().err(), a.eigh().err(), a.svd().err()];
+        let factors =
+            [a.lu().err(), a.cholesky().err(), a.qr().err(), a.eigh().err(), a.svd().err()];
         for error in solves.into_iter().chain(factors) {
             assert_fails(cause(error), "NonFinite", &format!("({row}, {col})"));
         }
@@ -223,9 +234,11 @@ fn factors_keep_their_scale_and_zero_pivots(device: &AnyDevice) -> Result<()> {
     let (qr, cholesky) = (a.qr()?, a.items(..2).cholesky()?);
     assert_near::<f64>("rcond", &get(&cholesky.rcond()?)?, &Mat::column(&[0.25; 2]), 2);
     assert_near::<f64>("rcond", &get(&qr.rcond()?)?, &Mat::column(&[0.25, 0.25, 0.0]), 2);
-    let solved = qr.solve_each(&a)?;
-    assert_eq!(solved.failures().len(), 1);
-    assert_fails(solved.status(2), "Singular", "");
+    assert_near::<f64>("rcond", &get(&a.items(..2).lu()?.rcond()?)?, &Mat::column(&[0.25; 2]), 2);
+    for solved in [qr.solve_each(&a)?, a.lu()?.solve_each(&a)?] {
+        assert_eq!(solved.failures().len(), 1);
+        assert_fails(solved.status(2), "Singular", "");
+    }
     Ok(())
 }
 

@@ -48,6 +48,18 @@ pub enum Task {
         /// n×k.
         x: Operand,
     },
+    /// What [`Getrf`](super::Getrf) makes of a copy of a square matrix. An item fails if a pivot is
+    /// zero, or if a size that is not zero lies beyond 2 to the ± quarter of the largest exponent.
+    Lu {
+        /// n×n.
+        packed: Operand,
+        /// n×1 `Index`.
+        perm: Operand,
+        /// 1×1 `Index`.
+        swaps: Operand,
+        /// See above.
+        largest: Operand,
+    },
     /// `a = l·lᴴ`. An item fails if a pivot is not positive.
     Cholesky {
         /// What is read.
@@ -88,6 +100,7 @@ impl Spec for Fused {
     fn name(&self) -> &'static str {
         match self.task {
             Task::Solve { .. } => "fused_gesv",
+            Task::Lu { .. } => "fused_getrf",
             Task::Cholesky { .. } => "fused_potrf",
             Task::Qr { .. } => "fused_geqrf",
             Task::Eigh { .. } => "fused_heevd",
@@ -106,6 +119,12 @@ impl Spec for Fused {
             Task::Solve { b, x } => {
                 b.iter_mut().for_each(|b| visit(Read.all("b"), b));
                 visit(Write.all("x"), x);
+            }
+            Task::Lu { packed, perm, swaps, largest } => {
+                visit(Write.all("packed"), packed);
+                visit(Write.all("perm"), perm);
+                visit(Write.all("swaps"), swaps);
+                visit(Write.all("largest"), largest);
             }
             Task::Cholesky { l, largest, .. } => {
                 visit(Write.all("l"), l);
@@ -136,6 +155,7 @@ impl Spec for Fused {
         let per_entry = match self.task {
             Task::Solve { b: Some(b), .. } => 2.0 * (n / 3.0 + b.cols as f64),
             Task::Solve { b: None, .. } => 2.0 * n,
+            Task::Lu { .. } => 2.0 * n / 3.0,
             Task::Cholesky { .. } => n / 3.0,
             Task::Qr { .. } => 2.0 * (m - n / 3.0),
             Task::Eigh { vectors: Some(_), .. } => 14.0 / 3.0 * n,
@@ -159,6 +179,13 @@ impl Spec for Fused {
                 square(&self.a)?;
                 b.iter().try_for_each(|b| input(b, dtype, x.dims()))?;
                 output(x, dtype, rows, b.map_or(rows, |b| b.cols))?;
+            }
+            Task::Lu { packed, perm, swaps, largest } => {
+                square(&self.a)?;
+                output(packed, dtype, rows, cols)?;
+                output(perm, Dtype::Index, rows, 1)?;
+                output(swaps, Dtype::Index, 1, 1)?;
+                output(largest, Dtype::F64, 1, 1)?;
             }
             Task::Cholesky { mode, l, largest } => {
                 hermitian(*mode)?;

@@ -9,7 +9,7 @@ use super::kernel::{Job, Kernel, absent};
 const MOST_CARRIED: usize = 4;
 
 /// The job that checks the input, if the work does not do so itself, and the job that does the work.
-pub(super) fn jobs(call: &Fused) -> (Option<Job>, Job) {
+pub(super) fn jobs(call: &Fused) -> Option<(Option<Job>, Job)> {
     let (a, order) = (call.a, call.a.rows);
     let job = |kernel, operands: &[Operand], flags| Job {
         status: call.status.ptr,
@@ -25,7 +25,8 @@ pub(super) fn jobs(call: &Fused) -> (Option<Job>, Job) {
         let flags = [mode, largest.is_some().into()];
         Some(job(Kernel::Screen, &[a, largest.unwrap_or_else(absent)], flags))
     };
-    match call.task {
+    Some(match call.task {
+        Task::Lu { .. } => return None,
         Task::Solve { b, x } => {
             let carried = b.map(|b| b.cols).filter(|&cols| cols <= MOST_CARRIED).unwrap_or(0);
             let operands = [a, x, b.unwrap_or_else(absent)];
@@ -49,5 +50,5 @@ pub(super) fn jobs(call: &Fused) -> (Option<Job>, Job) {
             };
             (screen(ScanMode::General, None), work)
         }
-    }
+    })
 }

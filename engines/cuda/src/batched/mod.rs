@@ -39,7 +39,7 @@ pub(crate) unsafe fn run(queue: &crate::job::Job<'_>, call: &Call<'_>) -> Result
 fn jobs(call: &Call<'_>) -> Option<(Option<Job>, Job)> {
     let plain = |kernel, operands: &[Operand]| Job::new(kernel, operands, [0; 2]);
     let job = match *call {
-        Call::Fused(call) => return Some(fused::jobs(&call)),
+        Call::Fused(call) => return fused::jobs(&call),
         Call::Gemm(call) => {
             let job = Job::new(Kernel::Product, &[call.a, call.b, call.c], [-UNBOUNDED, UNBOUNDED]);
             Job { factors: [call.alpha, call.beta], ..job }

@@ -1,12 +1,15 @@
 //! Sharing the items of a batch among threads, and the way to run each share.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
+use orthant_core::call::Fused;
 use orthant_core::{Call, Result};
 
+use super::simd::MOST_LANES;
 use super::tiny::{is_tiny, products};
 use super::{fold, lanes};
-use crate::{Routines, Threads};
+use crate::{Routines, Threads, kernels};
 
 /// The cost of a task, in flops of a large product: some tens of microseconds.
 const TASK_COST: f64 = 4e6;
@@ -45,7 +48,7 @@ pub(super) unsafe fn run(
             return routines.run(&folded, threads);
         }
         let per_task = (TASK_COST / item_cost).ceil() as usize;
-        let per_task = if small { per_task.next_multiple_of(lanes::MOST) } else { per_task.max(1) };
+        let per_task = if small { per_task.next_multiple_of(MOST_LANES) } else { per_task.max(1) };
         if items <= per_task || (item_cost >= LARGE_ITEM && items < 2 * threads.count()) {
             return run_share(call, items, routines, threads);
         }
@@ -66,6 +69,31 @@ pub(super) unsafe fn run(
 }
 
 /// # Safety
+/// As for [`run`], and the call [fits](lanes::fits) the lanes.
+pub(super) unsafe fn fused(call: &Fused, threads: &Threads) {
+    /// About what an entry costs, in simple operations.
+    const WORK_PER_ENTRY: usize = 4;
+    let (items, declined) = (call.a.items, AtomicBool::new(false));
+    let work = call.a.len().saturating_mul(WORK_PER_ENTRY);
+    kernels::share(threads, items.div_ceil(MOST_LANES), work, &|groups| {
+        let range = groups.start * MOST_LANES..items.min(groups.end * MOST_LANES);
+        let mut share = Call::from(*call);
+        share.operands(&mut |role, operand| {
+            if role.name != "status" {
+                *operand = operand.item_range(range.clone());
+            }
+        });
+        // SAFETY: some items of a valid call are one too, and the lanes leave the status alone.
+        if !declined.load(Relaxed) && !unsafe { lanes::run(&share) } {
+            declined.store(true, Relaxed);
+        }
+    });
+    let status = if declined.into_inner() { Fused::DECLINED } else { 0 };
+    // SAFETY: the status is one index.
+    unsafe { call.status.ptr.cast::<usize>().write(status) };
+}
+
+/// # Safety
 /// As for [`run`].
 unsafe fn run_share(
     call: &Call<'_>,
@@ -81,7 +109,7 @@ unsafe fn run_share(
                 Some(Call::Gemm(folded)) => products(&folded),
                 _ => products(gemm),
             },
-            _ if lanes::fits(call) => lanes::run(call),
+            _ if lanes::fits(call) => _ = lanes::run(call),
             _ => return (0..items).try_for_each(|item| routines.run(&call.item(item), threads)),
         }
     }

@@ -10,6 +10,7 @@ mod tiny;
 use orthant_core::{Call, Result};
 
 use crate::{Routines, Threads};
+pub(crate) use lanes::fits as has_shortcut;
 use tiny::{is_tiny, products};
 
 /// # Safety
@@ -25,6 +26,10 @@ pub(crate) unsafe fn run(
         match call {
             Call::Gemm(gemm) if gemm.c.items == 1 && is_tiny(gemm) => {
                 products(gemm);
+                Ok(())
+            }
+            Call::Fused(fused) if lanes::fits(call) => {
+                batch::fused(fused, threads);
                 Ok(())
             }
             Call::Sylvester(call) => schur::Solver { routines, threads }.sylvester(call),

@@ -1,162 +1,208 @@
-//! LU and Cholesky on tiles. Where items would branch apart, they select.
+//! LU, Cholesky and the fused calls that build on them, for one group of items after another.
 //!
 //! Each function has the safety contract of [`run`](super::kernels::run).
 
-use orthant_core::Region;
-use orthant_core::call::{Getrf, Potrf};
-use pulp::Simd;
+use std::marker::PhantomData;
 
-use super::MOST;
-use super::number::Number;
-use super::tile::{IN, OUT, Room, Tile, groups};
+use orthant_core::call::{Fused, ScanMode, Task};
+use orthant_core::{Call, Operand, Region};
+use pulp::{Simd, WithSimd};
+
+use super::group::groups;
+use super::shortcuts::{has_pivots, hermitian, moderate, scale_rows, substitute_back};
+use super::steps::{ANY, catch_up, eliminate, substitute_forward};
+use super::tile::{IN, OUT, Room, Tile};
 use crate::dense::simd::Vector;
+use crate::dense::simd::square::each_register;
 
+/// Factors the items of `from` as the call says, and says whether it took them all.
 #[inline(always)]
-pub(super) unsafe fn lu<T: Vector, S: Simd>(s: S, call: &Getrf, room: &mut Room<T, S>) {
-    let (m, n) = (call.a.rows, call.a.cols);
-    let (a, zero, one) =
-        (Tile::<T, S>::new(s, room, m), Number::real(s, 0.0), Number::real(s, 1.0));
-    for group in groups::<T, S>(&call.a) {
-        let mut order = [std::array::from_fn(|i| i as u8); MOST];
-        // SAFETY: each entry that is read was copied in.
-        unsafe {
-            let (mut swaps, mut info) = (zero, zero);
-            // A column is read only when its turn comes, so the swaps so far cost it nothing.
-            for j in 0..n {
-                a.read_in_order(&call.a, j, &order, group);
-                let top = j.min(m);
-                for i in (0..top / 4).map(|block| 4 * block) {
-                    substitute::<T, S, 4>(a, i, j);
-                }
-                for i in top / 4 * 4..top {
-                    substitute::<T, S, 1>(a, i, j);
-                }
-                if j >= m {
-                    continue;
-                }
-                catch_up::<T, S, false>(a, j, m);
-                let here = Number::real(s, j as f64);
-                let (mut best, mut best_row, mut row) = (a.get(j, j).abs1(), here, here);
-                for i in j + 1..m {
-                    let size = a.get(i, j).abs1();
-                    let better = size.above(best);
-                    row = row.plus_product(one, one);
-                    (best, best_row) = (size.or(better, best), row.or(better, best_row));
-                }
-                swaps = swaps.or(best_row.same(here), swaps.plus_product(one, one));
-                let singular = best.same(zero);
-                info = here.plus_product(one, one).or(singular, zero).or(info.same(zero), info);
-                if j + 1 < m {
-                    a.swap_rows(j, best_row, j + 1, &mut order);
-                    let pivot = one.or(singular, a.get(j, j));
-                    for i in j + 1..m {
-                        a.set(i, j, a.get(i, j).over(pivot));
-                    }
-                }
-            }
-            a.copy::<OUT>(&call.a, Region::All, group);
-            group.report_order(&call.perm, &order[..T::Part::lanes::<S>()]);
-            group.report(&call.swaps, swaps);
-            group.report(&call.info, info);
-        }
-    }
-}
-
-/// Subtracts the earlier columns' share from column `j`, on and below the diagonal. The upper factor
-/// is stored, or is the adjoint of the lower one.
-#[inline(always)]
-unsafe fn catch_up<T: Vector, S: Simd, const ADJOINT: bool>(a: Tile<T, S>, j: usize, m: usize) {
-    let mut i = j;
-    // SAFETY: the contracts are the same.
-    unsafe {
-        while i + 4 <= m {
-            put(a, i, j, remainders::<T, S, ADJOINT, 4>(a, i, j, j));
-            i += 4;
-        }
-        match m - i {
-            1 => put(a, i, j, remainders::<T, S, ADJOINT, 1>(a, i, j, j)),
-            2 => put(a, i, j, remainders::<T, S, ADJOINT, 2>(a, i, j, j)),
-            3 => put(a, i, j, remainders::<T, S, ADJOINT, 3>(a, i, j, j)),
+pub(super) unsafe fn run<T: Vector, S: Simd>(s: S, from: &Operand, call: &Call<'_>) -> bool {
+    if const { !T::IS_COMPLEX && !S::IS_SCALAR } && from.rows == from.cols {
+        // At these orders, loops cost more than the arithmetic in them.
+        match from.rows {
+            3 => return Job::<T, 3>(from, call, PhantomData).apart(s),
+            4 => return Job::<T, 4>(from, call, PhantomData).apart(s),
             _ => {}
         }
     }
+    Job::<T, ANY>(from, call, PhantomData).with_simd(s)
 }
 
-/// Forward substitution in `N` rows, from `i` on, of column `j` of an LU's upper factor.
-#[inline(always)]
-unsafe fn substitute<T: Vector, S: Simd, const N: usize>(a: Tile<T, S>, i: usize, j: usize) {
-    // SAFETY: the caller vouches that these entries were copied in.
-    unsafe {
-        let mut x = remainders::<T, S, false, N>(a, i, j, i);
-        for k in 0..N {
-            for r in k + 1..N {
-                x[r] = x[r].plus_product(a.get(i + r, i + k), x[k].negated());
-            }
-        }
-        put(a, i, j, x);
+/// The arguments of [`run`], which keep its contract, for square items of this order.
+struct Job<'a, T, const ORDER: usize>(&'a Operand, &'a Call<'a>, PhantomData<T>);
+
+impl<T: Vector, const ORDER: usize> Job<'_, T, ORDER> {
+    #[inline(never)]
+    fn apart<S: Simd>(self, s: S) -> bool {
+        s.vectorize(self)
     }
 }
 
-/// `N` rows, from `i` on, of column `j`, less the share of the first `depth` columns.
-#[inline(always)]
-unsafe fn remainders<T: Vector, S: Simd, const ADJOINT: bool, const N: usize>(
-    a: Tile<T, S>,
-    i: usize,
-    j: usize,
-    depth: usize,
-) -> [Number<T, S>; N] {
-    // SAFETY: the caller vouches that these entries were copied in.
-    unsafe {
-        let mut sums = [a.get(i, j); N];
-        for (r, sum) in sums.iter_mut().enumerate() {
-            *sum = a.get(i + r, j);
-        }
-        for k in 0..depth {
-            let factor = if ADJOINT { a.get(j, k).conj() } else { a.get(k, j) }.negated();
-            for (r, sum) in sums.iter_mut().enumerate() {
-                *sum = sum.plus_product(a.get(i + r, k), factor);
-            }
-        }
-        sums
-    }
-}
+impl<T: Vector, const ORDER: usize> WithSimd for Job<'_, T, ORDER> {
+    type Output = bool;
 
-#[inline(always)]
-unsafe fn put<T: Vector, S: Simd, const N: usize>(
-    a: Tile<T, S>,
-    i: usize,
-    j: usize,
-    x: [Number<T, S>; N],
-) {
-    for (r, &x) in x.iter().enumerate() {
-        // SAFETY: the caller vouches for these rows.
-        unsafe { a.set(i + r, j, x) };
-    }
-}
-
-#[inline(always)]
-pub(super) unsafe fn cholesky<T: Vector, S: Simd>(s: S, call: &Potrf, room: &mut Room<T, S>) {
-    let n = call.a.rows;
-    let (a, zero, one) =
-        (Tile::<T, S>::new(s, room, n), Number::real(s, 0.0), Number::real(s, 1.0));
-    for group in groups::<T, S>(&call.a) {
-        // SAFETY: only the lower triangle is read, which was copied in.
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, s: S) -> bool {
+        let (from, call, mut room) = (self.0, self.1, Room::<T, S>::new());
+        let a = Tile::new(s, &mut room, if ORDER == ANY { from.rows } else { ORDER });
+        // SAFETY: that is what a job holds.
         unsafe {
-            a.copy::<IN>(&call.a, Region::Lower, group);
-            let mut info = zero;
-            for j in 0..n {
-                catch_up::<T, S, true>(a, j, n);
-                let positive = a.get(j, j).above(zero);
-                info = zero.or(positive, Number::real(s, (j + 1) as f64)).or(info.same(zero), info);
-                let root = a.get(j, j).or(positive, one).root();
-                let factor = one.over_real(root).real_part();
-                a.set(j, j, root);
-                for i in j + 1..n {
-                    a.set(i, j, a.get(i, j).times(factor));
+            match call {
+                Call::Potrf(_) | Call::Fused(Fused { task: Task::Cholesky { .. }, .. }) => {
+                    cholesky::<T, S, ORDER>(a, from, call)
+                }
+                _ => lu::<T, S, ORDER>(a, from, call),
+            }
+        }
+    }
+}
+
+/// A loop over `n` columns, which is written out if their number is a known `ORDER`.
+macro_rules! each_column {
+    ($j:ident in $n:expr => $body:expr) => {
+        if const { ORDER == ANY } {
+            for $j in 0..$n {
+                $body;
+            }
+        } else {
+            each_register!($j in ORDER => $body; 0 1 2 3);
+        }
+    };
+}
+
+/// A `Getrf`, or a fused LU or solve, as one loop so that the elimination is compiled once. Says
+/// whether it took all items.
+#[inline(always)]
+unsafe fn lu<T: Vector, S: Simd, const ORDER: usize>(
+    a: Tile<T, S>,
+    from: &Operand,
+    call: &Call<'_>,
+) -> bool {
+    let (m, n) = (a.rows, if ORDER == ANY { from.cols } else { ORDER });
+    // The right-hand sides, or else the numbers of the rows, are swapped along as further columns.
+    let more = a.after(n, m);
+    let (to, sides) = match call {
+        Call::Fused(Fused { task: Task::Solve { x, .. }, .. }) => (x, x.cols),
+        Call::Fused(Fused { task: Task::Lu { packed, .. }, .. }) => (packed, 0),
+        _ => (from, 0),
+    };
+    for group in groups::<T, S>(from) {
+        // SAFETY: each entry that is read was copied in or set.
+        unsafe {
+            a.copy::<IN>(from, Region::All, group);
+            match call {
+                Call::Fused(Fused { task: Task::Solve { b, .. }, .. }) => {
+                    match b {
+                        Some(b) => more.copy::<IN>(b, Region::All, group),
+                        None => {
+                            for j in 0..n {
+                                for i in 0..n {
+                                    more.set(i, j, a.real(f64::from(i == j)));
+                                }
+                            }
+                        }
+                    }
+                    scale_rows(a, n + sides);
+                }
+                _ => {
+                    for i in 0..m {
+                        more.set(i, 0, a.real(f64::from(i as u8)));
+                    }
                 }
             }
-            a.copy::<OUT>(&call.a, Region::Lower, group);
-            group.report(&call.info, info);
+            if let Call::Fused(Fused { task: Task::Lu { largest, .. }, .. }) = call {
+                let Some(size) = moderate(a) else { return false };
+                group.report(largest, 0, size, |size| size);
+            }
+            let (mut swaps, mut info) = (a.real(0.0), a.real(0.0));
+            each_column!(j in n => {
+                group.fetch_next::<T>(from, m, j);
+                if j < to.cols && to.ptr != from.ptr {
+                    group.fetch_next::<T>(to, m, j);
+                }
+                substitute_forward(a, j, j.min(m));
+                if j < m {
+                    eliminate::<T, S, ORDER>(a, j, [n, sides.max(1)], &mut swaps, &mut info);
+                }
+            });
+            for j in n..n + sides {
+                substitute_forward(a, j, m);
+            }
+            let (perm, count) = match call {
+                Call::Getrf(call) => {
+                    group.report_index(&call.info, 0, info);
+                    (&call.perm, &call.swaps)
+                }
+                Call::Fused(Fused { task: Task::Lu { perm, swaps, .. }, .. })
+                    if has_pivots(a, 0.0) =>
+                {
+                    (perm, swaps)
+                }
+                _ if sides > 0
+                    && has_pivots(a, n as f64 * T::DTYPE.epsilon())
+                    && substitute_back(a, more, sides) =>
+                {
+                    more.copy::<OUT>(to, Region::All, group);
+                    continue;
+                }
+                _ => return false,
+            };
+            a.copy::<OUT>(to, Region::All, group);
+            for i in 0..m {
+                group.report_index(perm, i, more.get(i, 0));
+            }
+            group.report_index(count, 0, swaps);
         }
     }
+    true
+}
+
+/// A `Potrf` or a fused Cholesky. Says whether it took all items.
+#[inline(always)]
+unsafe fn cholesky<T: Vector, S: Simd, const ORDER: usize>(
+    a: Tile<T, S>,
+    from: &Operand,
+    call: &Call<'_>,
+) -> bool {
+    let (n, zero, one) = (a.rows, a.real(0.0), a.real(1.0));
+    let (to, compare, largest) = match call {
+        Call::Fused(Fused { task: Task::Cholesky { mode, l, largest }, .. }) => {
+            (l, *mode == ScanMode::Hermitian, Some(largest))
+        }
+        _ => (from, false, None),
+    };
+    for group in groups::<T, S>(from) {
+        // SAFETY: only what was copied in is read, and all that is copied out has been set.
+        unsafe {
+            a.copy::<IN>(from, if compare { Region::All } else { Region::Lower }, group);
+            if let Some(largest) = largest {
+                let Some(size) = hermitian(a, compare) else { return false };
+                group.report(largest, 0, size, |size| size);
+            }
+            let mut info = zero;
+            each_column!(j in n => {
+                group.fetch_next::<T>(from, n, j);
+                if largest.is_some() {
+                    group.fetch_next::<T>(to, n, j);
+                }
+                catch_up::<T, S, true>(a, j, n);
+                let positive = a.get(j, j).above(zero);
+                info = zero.or(positive, a.real(f64::from(j as u8 + 1))).or(info.same(zero), info);
+                let root = a.get(j, j).or(positive, one).root();
+                let factor = one.over_real(root);
+                a.set(j, j, root);
+                for i in j + 1..n {
+                    a.set(i, j, a.get(i, j).times_real(factor));
+                }
+            });
+            match call {
+                Call::Potrf(call) => group.report_index(&call.info, 0, info),
+                _ if info.any(info.above(zero)) => return false,
+                _ => {}
+            }
+            a.copy::<OUT>(to, if largest.is_some() { Region::All } else { Region::Lower }, group);
+        }
+    }
+    true
 }

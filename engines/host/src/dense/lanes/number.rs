@@ -70,6 +70,17 @@ impl<T: Vector, S: Simd> Number<T, S> {
         Self::constant(self.s, -c64::ZERO).plus_product(self, other)
     }
 
+    /// Multiplies by the real part of `other`.
+    #[inline(always)]
+    pub(super) fn times_real(self, other: Self) -> Self {
+        let s = self.s;
+        Self {
+            s,
+            re: T::Part::times(s, self.re, other.re),
+            im: T::Part::times(s, self.im, other.re),
+        }
+    }
+
     /// Divides by the real part of `other`.
     #[inline(always)]
     pub(super) fn over_real(self, other: Self) -> Self {
@@ -96,6 +107,42 @@ impl<T: Vector, S: Simd> Number<T, S> {
             re = T::Part::plus(s, re, T::Part::magnitude(s, self.im));
         }
         Self { re, ..self.real_part() }
+    }
+
+    /// `max(|re|, |im|)`.
+    #[inline(always)]
+    pub(super) fn size(self) -> Self {
+        let (s, mut re) = (self.s, T::Part::magnitude(self.s, self.re));
+        if T::IS_COMPLEX {
+            re = T::Part::larger(s, re, T::Part::magnitude(s, self.im));
+        }
+        Self { re, ..self.real_part() }
+    }
+
+    /// The larger real part; that of `other` if either is NaN.
+    #[inline(always)]
+    pub(super) fn larger(self, other: Self) -> Self {
+        Self { re: T::Part::larger(self.s, self.re, other.re), ..self.real_part() }
+    }
+
+    /// The real part without its sign and its fraction, so zero if it is subnormal.
+    #[inline(always)]
+    pub(super) fn power_of_two(self) -> Self {
+        let exponent = Self::real(self.s, f64::INFINITY).re;
+        Self { re: T::Part::and(self.s, self.re, exponent), ..self.real_part() }
+    }
+
+    /// Whether any of the flags is set.
+    #[inline(always)]
+    pub(super) fn any(self, flags: Flags<T, S>) -> bool {
+        T::Part::first_set(self.s, flags) < T::Part::lanes::<S>()
+    }
+
+    /// Whether each real part is less than that of `other`, and so not NaN.
+    #[inline(always)]
+    pub(super) fn all_below(self, other: Self) -> bool {
+        let (zero, one) = (Self::real(self.s, 0.0), Self::real(self.s, 1.0));
+        !self.any(zero.or(other.above(self), one).same(one))
     }
 
     /// The square root of the real part.

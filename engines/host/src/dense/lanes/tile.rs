@@ -1,78 +1,29 @@
 //! The same matrix of several items, transposed so that each entry is a register.
 
 use std::mem::MaybeUninit;
-use std::ops::Range;
 
 use bytemuck::Zeroable;
-use orthant_core::{Operand, Real, Region};
-use pulp::Simd;
+use orthant_core::{Operand, Region};
+use pulp::{Simd, WithSimd};
 
+use super::SIDE;
+use super::group::Group;
 use super::number::{Number, Reals};
-use super::{MOST, SIDE};
-use crate::dense::simd::Vector;
+use crate::dense::simd::square::{each_register, transpose};
+use crate::dense::simd::{MOST_LANES, Vector};
 
 /// The directions of [`Tile::copy`].
 pub(super) const IN: bool = false;
 pub(super) const OUT: bool = true;
 
-/// For each lane, the row of its item that lies in each row of a tile.
-pub(super) type Order = [[u8; SIDE]; MOST];
+/// Room for three complex matrices, in which no register crosses a cache line.
+#[repr(C, align(64))]
+pub(super) struct Room<T: Vector, S: Simd>(MaybeUninit<[Reals<T, S>; 6 * SIDE * SIDE]>);
 
-/// Room for a complex matrix.
-pub(super) type Room<T, S> = MaybeUninit<[Reals<T, S>; 2 * SIDE * SIDE]>;
-
-/// The items in the lanes. Lanes beyond the end of the batch repeat its last item.
-#[derive(Clone, Copy)]
-pub(super) struct Group {
-    pub(super) first: usize,
-    pub(super) items: usize,
-}
-
-#[inline(always)]
-pub(super) fn groups<T: Vector, S: Simd>(x: &Operand) -> impl Iterator<Item = Group> {
-    let (items, lanes) = (x.items, T::Part::lanes::<S>());
-    (0..items.div_ceil(lanes)).map(move |i| Group { first: i * lanes, items })
-}
-
-impl Group {
+impl<T: Vector, S: Simd> Room<T, S> {
     #[inline(always)]
-    fn offsets(self, x: &Operand, lanes: usize) -> [isize; MOST] {
-        let mut offsets = [0; MOST];
-        for (lane, offset) in offsets.iter_mut().enumerate().take(lanes) {
-            *offset =
-                ((self.first + lane).min(self.items - 1) as isize).wrapping_mul(x.item_stride);
-        }
-        offsets
-    }
-
-    /// Writes the order of each item's rows.
-    ///
-    /// # Safety
-    /// `to` is a packed output with an index for each row.
-    #[inline(always)]
-    pub(super) unsafe fn report_order(self, to: &Operand, order: &[[u8; SIDE]]) {
-        for (item, rows) in (self.first..self.items).zip(order) {
-            for (i, &row) in rows.iter().enumerate().take(to.rows) {
-                // SAFETY: the item and the row exist.
-                unsafe { *to.ptr.cast::<usize>().add(item * to.rows + i) = row.into() };
-            }
-        }
-    }
-
-    /// Writes a whole number from each lane.
-    ///
-    /// # Safety
-    /// `to` is a packed output with an index for each item.
-    #[inline(always)]
-    pub(super) unsafe fn report<T: Vector, S: Simd>(self, to: &Operand, x: Number<T, S>) {
-        let values: &[T::Part] = bytemuck::cast_slice(std::slice::from_ref(&x.re));
-        for (item, value) in (self.first..self.items).zip(values) {
-            // SAFETY: the item exists, and the value is a small whole number.
-            unsafe {
-                *to.ptr.cast::<usize>().add(item) =
-                    value.to_f64().to_int_unchecked::<i32>() as usize
-            };
-        }
+    pub(super) fn new() -> Self {
+        Self(MaybeUninit::uninit())
     }
 }
 
@@ -80,7 +31,7 @@ impl Group {
 pub(super) struct Tile<T: Vector, S: Simd> {
     s: S,
     ptr: *mut Reals<T, S>,
-    rows: usize,
+    pub(super) rows: usize,
 }
 
 impl<T: Vector, S: Simd> Tile<T, S> {
@@ -88,12 +39,24 @@ impl<T: Vector, S: Simd> Tile<T, S> {
 
     #[inline(always)]
     pub(super) fn new(s: S, room: &mut Room<T, S>, rows: usize) -> Self {
-        Self { s, ptr: room.as_mut_ptr().cast(), rows }
+        Self { s, ptr: room.0.as_mut_ptr().cast(), rows }
+    }
+
+    /// The tile of `rows` rows that follows the first `cols` columns.
+    #[inline(always)]
+    pub(super) fn after(self, cols: usize, rows: usize) -> Self {
+        Self { ptr: self.entry(0, cols), rows, ..self }
+    }
+
+    #[inline(always)]
+    pub(super) fn real(self, x: f64) -> Number<T, S> {
+        Number::real(self.s, x)
     }
 
     #[inline(always)]
     fn entry(self, i: usize, j: usize) -> *mut Reals<T, S> {
-        self.ptr.wrapping_add((i + j * self.rows) * Self::PARTS)
+        let column = self.ptr.wrapping_add(j.wrapping_mul(self.rows).wrapping_mul(Self::PARTS));
+        column.wrapping_add(i.wrapping_mul(Self::PARTS))
     }
 
     /// # Safety
@@ -125,132 +88,145 @@ impl<T: Vector, S: Simd> Tile<T, S> {
         }
     }
 
-    /// Swaps row `row` of each item with the row that `others` gives for it, in the first `cols`
-    /// columns and in `order`.
-    ///
-    /// # Safety
-    /// Those columns have been written, and `others` holds rows of the tile.
-    #[inline(always)]
-    pub(super) unsafe fn swap_rows(
-        self,
-        row: usize,
-        others: Number<T, S>,
-        cols: usize,
-        order: &mut Order,
-    ) {
-        let (lanes, first) = (T::Part::lanes::<S>(), self.ptr.cast::<T::Part>());
-        let others: &[T::Part] = bytemuck::cast_slice(std::slice::from_ref(&others.re));
-        let step = Self::PARTS * lanes;
-        // SAFETY: the caller vouches for the rows and columns.
-        unsafe {
-            let mut places = [0; MOST];
-            for (lane, other) in others.iter().enumerate() {
-                let other = other.to_f64().to_int_unchecked::<i32>() as usize % SIDE;
-                places[lane] = other * step + lane;
-                order[lane].swap(row % SIDE, other);
-            }
-            for j in 0..cols {
-                for part in 0..Self::PARTS {
-                    let column = first.add(j * self.rows * step + part * lanes);
-                    for (lane, &place) in places.iter().enumerate().take(lanes) {
-                        std::ptr::swap(column.add(row * step + lane), column.add(place));
-                    }
-                }
-            }
-        }
-    }
-
-    /// Sets an entry from the address that `from` gives for each lane.
-    #[inline(always)]
-    unsafe fn gather(self, i: usize, j: usize, from: impl Fn(usize) -> *const T) {
-        for part in 0..Self::PARTS {
-            let mut held = Reals::<T, S>::zeroed();
-            let lanes: &mut [T::Part] = bytemuck::cast_slice_mut(std::slice::from_mut(&mut held));
-            // SAFETY: the caller vouches for the addresses, and for the room.
-            unsafe {
-                for (lane, value) in lanes.iter_mut().enumerate() {
-                    *value = *from(lane).cast::<T::Part>().add(part);
-                }
-                *self.entry(i, j).add(part) = held;
-            }
-        }
-    }
-
-    /// Reads column `j` of the group's items, each with its rows in its own order.
-    ///
-    /// # Safety
-    /// As for [`copy`](Self::copy); the operand is column-major, and `order` holds its rows.
-    #[inline(always)]
-    #[allow(clippy::needless_range_loop)]
-    pub(super) unsafe fn read_in_order(self, x: &Operand, j: usize, order: &Order, group: Group) {
-        let lanes = T::Part::lanes::<S>();
-        let offsets = group.offsets(x, lanes);
-        let column = x.ptr.cast::<T>().wrapping_offset((j as isize).wrapping_mul(x.col_stride));
-        prefetch(column, x, 0..x.rows, &offsets[..lanes]);
-        for i in 0..x.rows.min(SIDE) {
-            let from = |lane: usize| {
-                column.wrapping_offset(offsets[lane] + isize::from(order[lane][i])).cast_const()
-            };
-            // SAFETY: the caller vouches for the column of each item, and for the room.
-            unsafe { self.gather(i, j, from) };
-        }
-    }
-
     /// Reads a region of the group's items, or with [`OUT`] writes it.
     ///
     /// # Safety
     /// The operand holds `T`, has the tile's rows and fits its room, and allows that access.
     #[inline(always)]
     pub(super) unsafe fn copy<const WRITE: bool>(self, x: &Operand, region: Region, group: Group) {
-        let lanes = T::Part::lanes::<S>();
-        let offsets = group.offsets(x, lanes);
-        for j in 0..x.cols {
-            let column = x.ptr.cast::<T>().wrapping_offset((j as isize).wrapping_mul(x.col_stride));
-            if !WRITE {
-                prefetch(column, x, region.rows_in(j, x.rows), &offsets[..lanes]);
+        let transfer = Transfer::<T, S, WRITE> { tile: self, x, region, group };
+        // A function of its own, since each kernel has several copies.
+        if S::IS_SCALAR { transfer.with_simd(self.s) } else { transfer.apart() }
+    }
+}
+
+/// The arguments of [`Tile::copy`], which keep its contract.
+struct Transfer<'a, T: Vector, S: Simd, const WRITE: bool> {
+    tile: Tile<T, S>,
+    x: &'a Operand,
+    region: Region,
+    group: Group,
+}
+
+impl<T: Vector, S: Simd, const WRITE: bool> WithSimd for Transfer<'_, T, S, WRITE> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<Same: Simd>(self, _: Same) {
+        let Self { tile, x, region, group } = self;
+        let starts = group.starts::<T>(x);
+        let by_columns = !S::IS_SCALAR && x.row_stride == 1;
+        let flat = by_columns && region == Region::All && x.col_stride == x.rows as isize;
+        // SAFETY: each run lies in the region, which the caller of `copy` vouches for.
+        unsafe {
+            for j in 0..if flat { 1 } else { x.cols } {
+                let rows = if flat { 0..x.rows * x.cols } else { region.rows_in(j, x.rows) };
+                let column = (j as isize).wrapping_mul(x.col_stride);
+                if by_columns && rows.len() > 2 {
+                    let (held, len) = (tile.entry(rows.start, j), rows.len() * Tile::<T, S>::PARTS);
+                    self.run(held, &starts, column + rows.start as isize, len);
+                    continue;
+                }
+                for i in rows {
+                    let offset = column.wrapping_add((i as isize).wrapping_mul(x.row_stride));
+                    self.single(tile.entry(i, j), &starts, offset);
+                }
             }
-            for i in region.rows_in(j, x.rows) {
-                let entry = column.wrapping_offset((i as isize).wrapping_mul(x.row_stride));
-                // SAFETY: the caller vouches for the region of each item, and for the room.
-                unsafe {
-                    if !WRITE {
-                        self.gather(i, j, |lane| entry.wrapping_offset(offsets[lane]));
-                        if T::IS_COMPLEX && x.conj {
-                            self.set(i, j, self.get(i, j).conj());
-                        }
-                        continue;
-                    }
-                    let held = self.entry(i, j).cast::<T::Part>();
-                    for (lane, &offset) in offsets.iter().enumerate().take(lanes) {
-                        let to = entry.wrapping_offset(offset).cast::<T::Part>();
-                        for part in 0..Self::PARTS {
-                            *to.add(part) = *held.add(part * lanes + lane);
-                        }
-                    }
+            for j in 0..if T::IS_COMPLEX && x.conj && !WRITE { x.cols } else { 0 } {
+                for i in region.rows_in(j, x.rows) {
+                    tile.set(i, j, tile.get(i, j).conj());
                 }
             }
         }
     }
 }
 
-/// Asks for the cache lines of one column of later items. The processor cannot foresee a pattern
-/// that jumps between items.
-#[inline(always)]
-fn prefetch<T>(column: *const T, x: &Operand, rows: Range<usize>, offsets: &[isize]) {
-    if offsets.len() == 1 {
-        return;
+impl<T: Vector, S: Simd, const WRITE: bool> Transfer<'_, T, S, WRITE> {
+    #[inline(never)]
+    fn apart(self) {
+        self.tile.s.vectorize(self);
     }
-    let column = column.wrapping_offset(x.item_stride.wrapping_mul(2 * offsets.len() as isize));
-    let mut i = rows.start;
-    while i < rows.end {
-        let entry = column.wrapping_offset((i as isize).wrapping_mul(x.row_stride));
-        for _line in offsets.iter().map(|&offset| entry.wrapping_offset(offset)) {
-            #[cfg(all(target_arch = "x86_64", not(miri)))]
-            // SAFETY: a prefetch reads nothing, and every x86-64 processor has it.
+
+    /// # Safety
+    /// The entry at `offset` from each start allows the access, and so does `held`.
+    #[inline(always)]
+    unsafe fn single(&self, held: *mut Reals<T, S>, starts: &[*mut T; MOST_LANES], offset: isize) {
+        for part in 0..Tile::<T, S>::PARTS {
+            // SAFETY: the caller vouches for both ends.
             unsafe {
-                std::arch::x86_64::_mm_prefetch(_line.cast(), std::arch::x86_64::_MM_HINT_T1);
+                let mut register = if WRITE { *held.add(part) } else { Zeroable::zeroed() };
+                let lanes: &mut [T::Part] =
+                    bytemuck::cast_slice_mut(std::slice::from_mut(&mut register));
+                for (value, start) in lanes.iter_mut().zip(starts) {
+                    let entry = start.wrapping_offset(offset).cast::<T::Part>().wrapping_add(part);
+                    if WRITE { *entry = *value } else { *value = *entry }
+                }
+                if !WRITE {
+                    *held.add(part) = register;
+                }
             }
         }
-        i += 64 / size_of::<T>();
+    }
+
+    /// # Safety
+    /// As for [`single`](Self::single), for `len` real numbers side by side.
+    #[inline(always)]
+    unsafe fn run(
+        &self,
+        held: *mut Reals<T, S>,
+        starts: &[*mut T; MOST_LANES],
+        offset: isize,
+        len: usize,
+    ) {
+        let lanes = T::Part::lanes::<S>();
+        // SAFETY: the squares lie inside the run.
+        unsafe {
+            if len < lanes {
+                return self.square::<true>(held, starts, offset, 0, len);
+            }
+            for square in 0..len.div_ceil(lanes) {
+                // The last square overlaps the one before it, instead of being ragged.
+                let at = square.wrapping_mul(lanes).min(len - lanes);
+                self.square::<false>(held.wrapping_add(at), starts, offset, at, lanes);
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`run`](Self::run), for the `len` numbers from `at` on. They fill a register unless
+    /// `SHORT`.
+    #[inline(always)]
+    unsafe fn square<const SHORT: bool>(
+        &self,
+        held: *mut Reals<T, S>,
+        starts: &[*mut T; MOST_LANES],
+        offset: isize,
+        at: usize,
+        len: usize,
+    ) {
+        let (s, mut x) = (self.tile.s, [Reals::<T, S>::zeroed(); MOST_LANES]);
+        let mask = T::Part::first(s, len);
+        // SAFETY: the caller vouches for both ends, and the mask ends with them.
+        unsafe {
+            each_register!(k in size_of::<Reals<T, S>>() / size_of::<T::Part>() => {
+                let from = starts[k].wrapping_offset(offset).cast::<T::Part>().wrapping_add(at);
+                if const { !WRITE } {
+                    x[k] = if const { SHORT } { T::Part::load_some(s, mask, from) } else { T::Part::load(s, from) };
+                } else if k < len {
+                    x[k] = *held.wrapping_add(k);
+                }
+            });
+            transpose::<T::Part, _>(&mut x);
+            each_register!(k in size_of::<Reals<T, S>>() / size_of::<T::Part>() => {
+                let to = starts[k].wrapping_offset(offset).cast::<T::Part>().wrapping_add(at);
+                if const { WRITE && SHORT } {
+                    T::Part::store_some(s, mask, to, x[k]);
+                } else if const { WRITE } {
+                    T::Part::store(s, to, x[k]);
+                } else if k < len {
+                    *held.wrapping_add(k) = x[k];
+                }
+            });
+        }
     }
 }
