@@ -2,8 +2,10 @@
 
 use std::sync::{Arc, LazyLock};
 
-use orthant_core::call::Unary;
-use orthant_core::{Call, Dtype, EngineInfo, Error, Result};
+use orthant_core::call::{
+    ApplyQ, Eigh, FormQ, Gemm, Geqrf, Getrf, Herk, Potrf, Svd, Triangular, Unary,
+};
+use orthant_core::{Call, Dtype, EngineInfo, Error, Operand, Result};
 use orthant_host::{Host, Routines, Threads, VectorFunction};
 use orthant_native::Native;
 
@@ -37,19 +39,67 @@ pub(crate) fn pass_on_hints() {
     orthant_locate::set_hints(option_env!("ORTHANT_LIBRARY_HINTS").unwrap_or_default());
 }
 
-/// Below this many operations, about those of an LU of order 64, MKL's overhead outweighs its
-/// kernels. From `cargo bench`.
-const LEAST_FLOPS_ON_INTEL: f64 = 1.5e5;
+/// For one kind of machine, the order from which MKL takes each routine.
+struct Crossovers {
+    products: f64,
+    lu: f64,
+    cholesky: f64,
+    qr: f64,
+    eigh: f64,
+    svd: f64,
+}
 
-/// The table of the default engine. The native routines that it names are tuned, and win wherever
-/// MKL does not use its best kernels.
-fn suits_mkl(call: &Call<'_>) -> bool {
-    use Call::{ApplyQ, Eigh, FormQ, Gemm, Geqrf, Getrf, Herk, Potrf, Svd, Triangular};
-    match call {
-        Gemm(_) | Herk(_) | Triangular(_) | Getrf(_) | Potrf(_) | Geqrf(_) | ApplyQ(_)
-        | FormQ(_) | Eigh(_) | Svd(_) => is_intel() && call.flops() >= LEAST_FLOPS_ON_INTEL,
-        _ => true,
+const NEVER: f64 = f64::INFINITY;
+
+/// Measured on 16 cores of a Xeon by `cargo bench --bench host`. Where the two tie, MKL is taken.
+const INTEL: Crossovers =
+    Crossovers { products: 42.0, lu: 768.0, cholesky: 320.0, qr: 96.0, eigh: 224.0, svd: 384.0 };
+
+/// Up to this many threads, MKL gains less from sharing a small matrix.
+const FEW_THREADS: usize = 4;
+
+/// Measured likewise on one and on two cores.
+const INTEL_ON_FEW_THREADS: Crossovers = Crossovers { cholesky: 768.0, qr: 768.0, ..INTEL };
+
+/// On other makers' processors MKL keeps to AVX2, and its product has 0.37 of our speed on a Zen 5.
+const OTHER_WITH_AVX512: Crossovers =
+    Crossovers { products: NEVER, lu: NEVER, cholesky: NEVER, qr: NEVER, eigh: NEVER, svd: NEVER };
+
+/// On two cores of an EPYC, only MKL's large LU was clearly ahead. Its crossover is that of Intel's.
+const OTHER: Crossovers = Crossovers { lu: INTEL.lu, ..OTHER_WITH_AVX512 };
+
+/// The table of the default engine. The routines that it does not name go to MKL.
+fn suits_mkl(call: &Call<'_>, threads: &Threads) -> bool {
+    let cube = |a: &Operand| a.len() as f64 * a.rows.min(a.cols) as f64;
+    let products = call.flops() / 2.0;
+    // The work is counted so that it is the cube of the order for a square matrix.
+    let (a, work, crossover): (_, _, fn(&Crossovers) -> f64) = match call {
+        Call::Gemm(Gemm { a, .. })
+        | Call::Herk(Herk { a, .. })
+        | Call::Triangular(Triangular { a, .. })
+        | Call::ApplyQ(ApplyQ { b: a, .. })
+        | Call::FormQ(FormQ { a, .. }) => (a, products, |table| table.products),
+        Call::Getrf(Getrf { a, .. }) => (a, cube(a), |table| table.lu),
+        Call::Potrf(Potrf { a, .. }) => (a, cube(a), |table| table.cholesky),
+        Call::Geqrf(Geqrf { a, .. }) => (a, cube(a), |table| table.qr),
+        Call::Eigh(Eigh { a, .. }) => (a, cube(a), |table| table.eigh),
+        Call::Svd(Svd { a, .. }) => (a, cube(a), |table| table.svd),
+        _ => return true,
+    };
+    let work = if a.dtype.is_complex() { 4.0 * work } else { work };
+    let reaches = |table| work >= crossover(table).powi(3);
+    if !is_intel() {
+        return reaches(if has_avx512() { &OTHER_WITH_AVX512 } else { &OTHER });
     }
+    // Only larger work counts the threads, as that starts rayon's pool.
+    reaches(&INTEL_ON_FEW_THREADS) || (reaches(&INTEL) && threads.count() > FEW_THREADS)
+}
+
+fn has_avx512() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx512f");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
 }
 
 fn is_intel() -> bool {
@@ -73,7 +123,7 @@ unsafe impl Routines for Faster {
     }
 
     unsafe fn run(&self, call: &Call<'_>, threads: &Threads) -> Result<()> {
-        let mkl = suits_mkl(call).then(mkl).and_then(Result::ok);
+        let mkl = suits_mkl(call, threads).then(mkl).and_then(Result::ok);
         // SAFETY: the contract is the same. MKL refuses a size before it writes anything.
         unsafe {
             match mkl.map(|mkl| mkl.run(call, threads)) {
