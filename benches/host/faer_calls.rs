@@ -1,31 +1,19 @@
-//! The embedded engine beside faer's in-place routines, on all threads.
+//! Direct calls to faer's in-place routines for one matrix, on all threads.
 
 use faer::diag::Diag;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt;
-use faer::linalg::evd;
 use faer::linalg::lu::partial_pivoting as lu;
 use faer::linalg::matmul::matmul;
 use faer::linalg::qr::no_pivoting as qr;
+use faer::linalg::{evd, svd};
 use faer::{Accum, Mat, Par};
 use orthant::Cpu;
 
-use crate::compare::{Bench, Work};
+use crate::compare::Work;
 use crate::ours::Routine;
 
-pub fn register(bench: &mut Bench) {
-    // faer's SVD can be wrong, so it is no peer.
-    for (routine, name) in Routine::ALL.into_iter().filter(|(routine, _)| *routine != Routine::Svd)
-    {
-        for n in [1024, 2048] {
-            bench.case(&format!("native/{name}/{n}"), "faer", || {
-                [routine.work(&Cpu::native(), n), direct(routine, n)]
-            });
-        }
-    }
-}
-
-fn direct(routine: Routine, n: usize) -> Work {
+pub fn direct(routine: Routine, n: usize) -> Work {
     let input = routine.input(&Cpu::default(), n);
     let a = Mat::from_fn(n, n, |i, j| input[(i, j)]);
     let (mut out, par) = (a.clone(), Par::rayon(0));
@@ -93,7 +81,19 @@ fn direct(routine: Routine, n: usize) -> Work {
                 );
             })
         }
-        Routine::Eigh | Routine::Svd => {
+        Routine::Svd => {
+            let thin = svd::ComputeSvdVectors::Thin;
+            let mut memory =
+                MemBuffer::new(svd::svd_scratch::<f64>(n, n, thin, thin, par, Default::default()));
+            let (mut values, mut v) = (Diag::zeros(n), a.clone());
+            Box::new(move || {
+                let (u, v, stack) =
+                    (Some(out.as_mut()), Some(v.as_mut()), MemStack::new(&mut memory));
+                svd::svd(a.as_ref(), values.as_mut(), u, v, par, stack, Default::default())
+                    .unwrap();
+            })
+        }
+        Routine::Eigh => {
             let wanted = evd::ComputeEigenvectors::Yes;
             let mut memory = MemBuffer::new(evd::self_adjoint_evd_scratch::<f64>(
                 n,
