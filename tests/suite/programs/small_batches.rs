@@ -41,8 +41,8 @@ fn hard_items_have_small_residuals<T: Scalar, D: Device>(device: &D) -> Result<(
         }
         a0.iter().zip(back(&a.inv()?, -shift)?).for_each(|(a, x)| judge.inverts(a, &x));
         let (p, l, u) = a.lu()?.into_parts()?;
-        let permuted = back(&a.take_rows(&p).eval()?, shift)?;
-        judge_lu(&judge, &permuted, &back(&l, 0)?, &back(&u, shift)?);
+        let p: Vec<usize> = p.to_cpu()?.as_slice().expect("it is packed").to_vec();
+        judge_lu(&judge, &a0, &p, &back(&l, 0)?, &back(&u, shift)?);
 
         let (a, a0) = put(&definite)?;
         judge_cholesky(&judge, &a0, &back(a.cholesky()?.l()?, 0)?, shift);
@@ -88,9 +88,9 @@ fn hard(random: &mut Random, spectra: &[Vec<f64>], eps: f64) -> [Items; 4] {
     [solvable, definite, hermitian, general]
 }
 
-fn judge_lu(judge: &Judge, permuted: &[Mat], l: &[Mat], u: &[Mat]) {
-    for ((permuted, l), u) in permuted.iter().zip(l).zip(u) {
-        judge.near("L·U", &(l * u), permuted);
+fn judge_lu(judge: &Judge, a: &[Mat], p: &[usize], l: &[Mat], u: &[Mat]) {
+    for (((a, p), l), u) in a.iter().zip(p.chunks(p.len() / a.len())).zip(l).zip(u) {
+        judge.near("L·U", &(l * u), &a.map(|i, j, _| a[(p[i], j)]));
     }
 }
 
