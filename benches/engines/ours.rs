@@ -44,7 +44,8 @@ impl Routine {
         let (a, device) = (self.input(device, n), device.clone());
         let mut run: Box<dyn FnMut() -> Result<()>> = match self {
             Self::Gemm => {
-                let mut c = device.zeros(n, n).unwrap();
+                // A copy, like the result of the direct call, and so aligned alike.
+                let mut c = a.try_clone().unwrap();
                 Box::new(move || c.gemm(1.0, &a, &a, 0.0))
             }
             Self::Lu => {

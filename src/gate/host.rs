@@ -2,9 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use orthant_core::call::{
-    ApplyQ, Eigh, FormQ, Gemm, Geqrf, Getrf, Herk, Potrf, Svd, Triangular, Unary,
-};
+use orthant_core::call::Unary;
 use orthant_core::{Call, Dtype, EngineInfo, Error, Operand, Result};
 use orthant_host::{Host, Routines, Threads, VectorFunction};
 use orthant_native::Native;
@@ -41,6 +39,7 @@ pub(crate) fn pass_on_hints() {
 
 /// For one kind of machine, the order from which MKL takes each routine.
 struct Crossovers {
+    /// Also for the factorisations that were not measured: of complex, tall or wide matrices.
     products: f64,
     lu: f64,
     cholesky: f64,
@@ -51,9 +50,9 @@ struct Crossovers {
 
 const NEVER: f64 = f64::INFINITY;
 
-/// Measured on 16 cores of a Xeon by `cargo bench --bench host`. Where the two tie, MKL is taken.
+/// Measured on 16 cores of a Xeon by `cargo bench --bench host`.
 const INTEL: Crossovers =
-    Crossovers { products: 42.0, lu: 768.0, cholesky: 320.0, qr: 96.0, eigh: 224.0, svd: 384.0 };
+    Crossovers { products: 42.0, lu: 3072.0, cholesky: 384.0, qr: 320.0, eigh: 320.0, svd: 384.0 };
 
 /// Up to this many threads, MKL gains less from sharing a small matrix.
 const FEW_THREADS: usize = 4;
@@ -65,28 +64,30 @@ const INTEL_ON_FEW_THREADS: Crossovers = Crossovers { cholesky: 768.0, qr: 768.0
 const OTHER_WITH_AVX512: Crossovers =
     Crossovers { products: NEVER, lu: NEVER, cholesky: NEVER, qr: NEVER, eigh: NEVER, svd: NEVER };
 
-/// On two cores of an EPYC, only MKL's large LU was clearly ahead. Its crossover is that of Intel's.
-const OTHER: Crossovers = Crossovers { lu: INTEL.lu, ..OTHER_WITH_AVX512 };
+/// On two cores of an EPYC, only MKL's LU of order 1024 was far ahead. The crossover is an estimate.
+const OTHER: Crossovers = Crossovers { lu: 768.0, ..OTHER_WITH_AVX512 };
 
 /// The table of the default engine. The routines that it does not name go to MKL.
 fn suits_mkl(call: &Call<'_>, threads: &Threads) -> bool {
-    let cube = |a: &Operand| a.len() as f64 * a.rows.min(a.cols) as f64;
-    let products = call.flops() / 2.0;
-    // The work is counted so that it is the cube of the order for a square matrix.
-    let (a, work, crossover): (_, _, fn(&Crossovers) -> f64) = match call {
-        Call::Gemm(Gemm { a, .. })
-        | Call::Herk(Herk { a, .. })
-        | Call::Triangular(Triangular { a, .. })
-        | Call::ApplyQ(ApplyQ { b: a, .. })
-        | Call::FormQ(FormQ { a, .. }) => (a, products, |table| table.products),
-        Call::Getrf(Getrf { a, .. }) => (a, cube(a), |table| table.lu),
-        Call::Potrf(Potrf { a, .. }) => (a, cube(a), |table| table.cholesky),
-        Call::Geqrf(Geqrf { a, .. }) => (a, cube(a), |table| table.qr),
-        Call::Eigh(Eigh { a, .. }) => (a, cube(a), |table| table.eigh),
-        Call::Svd(Svd { a, .. }) => (a, cube(a), |table| table.svd),
+    type Entry = fn(&Crossovers) -> f64;
+    let by_flops: (f64, Entry) = (call.flops() / 2.0, |table| table.products);
+    let by_order = |a: &Operand, entry: Entry| {
+        let (short, long) = (a.rows.min(a.cols), a.rows.max(a.cols));
+        let measured = a.dtype.is_real() && long <= 4 * short;
+        if measured { (a.len() as f64 * short as f64, entry) } else { by_flops }
+    };
+    // The work is the cube of the order for a square matrix.
+    let (work, crossover) = match call {
+        Call::Gemm(_) | Call::Herk(_) | Call::Triangular(_) | Call::ApplyQ(_) | Call::FormQ(_) => {
+            by_flops
+        }
+        Call::Getrf(call) => by_order(&call.a, |table| table.lu),
+        Call::Potrf(call) => by_order(&call.a, |table| table.cholesky),
+        Call::Geqrf(call) => by_order(&call.a, |table| table.qr),
+        Call::Eigh(call) => by_order(&call.a, |table| table.eigh),
+        Call::Svd(call) => by_order(&call.a, |table| table.svd),
         _ => return true,
     };
-    let work = if a.dtype.is_complex() { 4.0 * work } else { work };
     let reaches = |table| work >= crossover(table).powi(3);
     if !is_intel() {
         return reaches(if has_avx512() { &OTHER_WITH_AVX512 } else { &OTHER });
