@@ -37,7 +37,7 @@ const CROWDED_STRIDE: usize = 1024;
 const COPY_BYTES: usize = 352 << 10;
 
 /// From this side on, faer's threads beat a block for each: they share the packed operand, and a
-/// slow core does less. From `cargo bench -- native/gemm`.
+/// slow core does less. From `cargo bench --bench host -- gemm`.
 const SHARED_FROM_SIDE: usize = 512;
 
 /// The order up to which a triangle is cut out of a whole square.
