@@ -20,10 +20,16 @@ const SLOWEST_BOUND: f64 = 0.25;
 /// The slowest measured rate. One probe shows a singular matrix as this fast once in 40 times.
 const SLOWEST_RATE: f64 = 1.0 / 32.0;
 const PROBES: usize = 4;
+/// One row in this many is in a sample. It is prime, so that few periods of the data hide from it.
+const SAMPLE_STEP: usize = 31;
 
 /// The factor of `a`, if the problem is one for this method. Whether the rank is full by the caller's
 /// cutoff is still open.
-pub(super) fn root(faults: &mut Faults, a: Raw<'_>, b: Raw<'_>) -> Result<Option<Normal>> {
+pub(super) fn root(
+    faults: &mut Faults,
+    [a, b]: [Raw<'_>; 2],
+    options: LstsqOptions,
+) -> Result<Option<Normal>> {
     if b.is_empty() || !gram::pays(a) {
         return Ok(None);
     }
@@ -33,6 +39,12 @@ pub(super) fn root(faults: &mut Faults, a: Raw<'_>, b: Raw<'_>) -> Result<Option
     if of_a.largest().max(of_b.largest()) > limit
         || (!of_b.ordinary && (lengths().gt(0.0) & lengths().lt(1.0 / limit)).any()?)
     {
+        return Ok(None);
+    }
+    // On the host, a wasted Gram matrix would add 40% to reflections with no refinement.
+    let sample = a.rows_stepped(SAMPLE_STEP);
+    let is_sampled = a.cx.is_host() && !options.refine && sample.rows >= 2 * a.cols;
+    if is_sampled && Root::of(Tensor::temp_copy_of(sample)?.read())?.is_none() {
         return Ok(None);
     }
     let Some(root) = Root::of(a)? else { return Ok(None) };

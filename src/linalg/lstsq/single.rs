@@ -29,7 +29,7 @@ pub(super) fn fit(
     let mut solution = Tensor::unfilled(a.cx, a.dtype, solution_dims(faults.op, a.dims(), b)?)?;
     let (x, wide) = (solution.write(), a.rows < a.cols);
     let scale_columns = !wide && options.cutoff.is_none();
-    if let Some(normal) = normal::root(faults, a, b)? {
+    if let Some(normal) = normal::root(faults, [a, b], options)? {
         let is_full = (scale_columns && normal.root.condition_bound * cutoff < 0.5)
             || full_rank_condition(faults, normal.root.r(), None, cutoff, scale_columns)?.is_some();
         if is_full && let Some(residual_norms) = normal.solve([a, b], x, options)? {
