@@ -123,7 +123,13 @@ impl Setup {
 
     /// Asserts that each rank of a job passes and that no library prints, and gives their reports.
     pub fn passes(&self, ranks: usize, job: &str) -> Vec<String> {
-        passed(ranks, &self.job(ranks, job, &|_, _| ()))
+        let mut output = self.job(ranks, job, &|_, _| ());
+        if self.name == "mpich::mkl" {
+            // MKL's BLACS never frees two types of its own, in any program, and MPICH says so.
+            let leak = "[WARNING] yaksa: 2 leaked handle pool objects\n";
+            output.stderr = text(&output.stderr).replace(leak, "").into();
+        }
+        passed(ranks, &output)
     }
 }
 
