@@ -52,7 +52,10 @@ fn peaks_within_a_tenth_above_the_matrix(engine: &str, factor: Factor) -> Result
     // warm-up's temporaries for the measured run.
     let builder = Cpu::builder().threads(2);
     let cpu = if engine == "mkl" { builder.mkl() } else { builder.native() }.build()?;
-    factor(definite(&cpu, ORDER * 3 / 4, 1.0)?)?;
+    let a = definite(&cpu, ORDER * 3 / 4, 1.0)?;
+    // Whether a factorisation calls that product depends on its order.
+    a.matmul(&a.slice(.., ..ORDER / 8))?;
+    factor(a)?;
     for scale in [1.0, 1e200] {
         let before = LIVE.load(Relaxed);
         PEAK.store(before, Relaxed);

@@ -62,8 +62,8 @@ fn pack<T: Field>(v: Mat<'_, T>, tau: Mat<'_, T>, room: &mut [T]) -> Result<()> 
     let [first, second, _] = parts::<T>(m, k);
     let (plain, room) = room.split_at_mut(first);
     let (adjoint, triangle) = room.split_at_mut(second);
-    let mut squares = Scratch::new(k, 2 * k)?;
-    let (top, gram) = squares.mat().split_cols(k);
+    let (mut top, mut gram) = (Scratch::new(k, k)?, Scratch::new(k, k)?);
+    let (top, gram) = (top.mat(), gram.mat());
     unit_top(v, top);
     Bands::pack(plain, k, 0, v);
     Bands::pack(plain, k, 0, top);
@@ -89,10 +89,10 @@ fn apply<T: Field>(room: &[T], k: usize, b: Mat<'_, T>) -> Result<()> {
     let [first, second, _] = parts::<T>(m, k);
     let (v, vh) = (Bands::packed(room, m, k), Bands::packed(&room[first..], k, m));
     let t = Bands::packed(&room[first + second..], k, k);
-    let mut sums = Scratch::new(k, 2 * COLUMNS)?;
+    let (mut w, mut tw) = (Scratch::new(k, COLUMNS)?, Scratch::new(k, COLUMNS)?);
     for j in (0..b.cols()).step_by(COLUMNS) {
         let b = b.columns(j, COLUMNS.min(b.cols() - j));
-        let (w, tw) = view(&mut sums, k, 2 * b.cols()).split_cols(b.cols());
+        let (w, tw) = (view(&mut w, k, b.cols()), view(&mut tw, k, b.cols()));
         for (i, len) in pieces(m) {
             let part = b.block(i, 0, len, b.cols()).t().into();
             tiles::product(one, vh.columns(i, len), part, if i == 0 { zero } else { one }, w);
