@@ -40,6 +40,14 @@ impl<T: Element, D: Device> Ref<T, D, One> {
 impl<T: Element, D: Device> Ref<T, D, Two> {
     /// The entry in row `i` and column `j`, on any device.
     ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let a = matrix![[1.0, 2.0], [3.0, 4.0]].to(&AnyDevice::best())?;
+    /// assert_eq!(a.get(1, 0)?, 3.0);
+    /// assert!(matches!(a.get(2, 0), Err(Error::OutOfRange { index: 2, .. })));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Error::OutOfRange`](crate::Error::OutOfRange).
     #[track_caller]
@@ -96,6 +104,14 @@ impl<T: Element, K: Kind> Ref<T, Cpu, K> {
 
     /// The entries in the order of [`iter`](Self::iter), if they lie so in memory. Those of an
     /// [`Array`] always do.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let a = matrix![[1.0, 2.0], [3.0, 4.0]];
+    /// assert_eq!(a.col(1).as_slice(), Some(&[2.0, 4.0][..]));
+    /// assert_eq!(a.row(1).as_slice(), None);
+    /// assert_eq!(a.row(1).iter().collect::<Vec<_>>(), [3.0, 4.0]);
+    /// ```
     pub fn as_slice(&self) -> Option<&[T]> {
         let x = self.raw();
         // SAFETY: the entries are contiguous, in host memory, and borrowed.
@@ -134,6 +150,11 @@ impl<T: Element> Ref<T, Cpu, One> {
 
 impl<T: Element> Ref<T, Cpu, Two> {
     /// The value in row `i` and column `j`, also in a conjugated view.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// assert_eq!(matrix![[c64::new(1.0, 2.0)]].adjoint().at(0, 0), c64::new(1.0, -2.0));
+    /// ```
     ///
     /// # Panics
     /// If an index is out of range.

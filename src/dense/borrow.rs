@@ -57,6 +57,14 @@ impl<'a, T: Element> VectorView<'a, T> {
 
 impl<'a, T: Element> VectorViewMut<'a, T> {
     /// Borrows `values` mutably.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let mut values = [1.0, 2.0];
+    /// VectorViewMut::from_slice(&mut values).update(|x| x * 3.0)?;
+    /// assert_eq!(values, [3.0, 6.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn from_slice(values: &'a mut [T]) -> Self {
         let operand = Operand::matrix(values.as_mut_ptr(), values.len(), 1);
         // SAFETY: the operand names exactly the exclusively borrowed values.
@@ -64,7 +72,6 @@ impl<'a, T: Element> VectorViewMut<'a, T> {
     }
 }
 
-/// Each gives [`Error::Shape`](crate::Error::Shape) unless there are `rows·cols` values.
 impl<'a, T: Element> MatrixView<'a, T> {
     /// Borrows `values`, which hold one row after another.
     ///
@@ -75,45 +82,71 @@ impl<'a, T: Element> MatrixView<'a, T> {
     /// assert_eq!(a.row(1), vector![4.0, 5.0, 6.0]);
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless there are `rows·cols` values.
     pub fn from_row_major(values: &'a [T], rows: usize, cols: usize) -> Result<Self> {
         Self::over(values, [1, rows, cols], true)
     }
 
     /// Borrows `values`, which hold one column after another.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless there are `rows·cols` values.
     pub fn from_col_major(values: &'a [T], rows: usize, cols: usize) -> Result<Self> {
         Self::over(values, [1, rows, cols], false)
     }
 }
 
-/// Each gives [`Error::Shape`](crate::Error::Shape) unless there are `rows·cols` values.
 impl<'a, T: Element> MatrixViewMut<'a, T> {
     /// Borrows `values` mutably, which hold one row after another.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let mut values = [0.0; 4];
+    /// MatrixViewMut::from_row_major(&mut values, 2, 2)?.row_mut(0).assign(1.0)?;
+    /// assert_eq!(values, [1.0, 1.0, 0.0, 0.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless there are `rows·cols` values.
     pub fn from_row_major(values: &'a mut [T], rows: usize, cols: usize) -> Result<Self> {
         Self::over(values, [1, rows, cols], true)
     }
 
     /// Borrows `values` mutably, which hold one column after another.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless there are `rows·cols` values.
     pub fn from_col_major(values: &'a mut [T], rows: usize, cols: usize) -> Result<Self> {
         Self::over(values, [1, rows, cols], false)
     }
 }
 
-/// Each gives [`Error::Shape`](crate::Error::Shape) unless there are `count·rows·cols` values.
 impl<'a, T: Element> BatchView<'a, T> {
     /// Borrows `values`, which hold one item after another, each row by row.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless there are `count·rows·cols` values.
     pub fn from_row_major(values: &'a [T], count: usize, rows: usize, cols: usize) -> Result<Self> {
         Self::over(values, [count, rows, cols], true)
     }
 
     /// Borrows `values`, which hold one item after another, each column by column.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless there are `count·rows·cols` values.
     pub fn from_col_major(values: &'a [T], count: usize, rows: usize, cols: usize) -> Result<Self> {
         Self::over(values, [count, rows, cols], false)
     }
 }
 
-/// Each gives [`Error::Shape`](crate::Error::Shape) unless there are `count·rows·cols` values.
 impl<'a, T: Element> BatchViewMut<'a, T> {
     /// Borrows `values` mutably, which hold one item after another, each row by row.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless there are `count·rows·cols` values.
     pub fn from_row_major(
         values: &'a mut [T],
         count: usize,
@@ -124,6 +157,9 @@ impl<'a, T: Element> BatchViewMut<'a, T> {
     }
 
     /// Borrows `values` mutably, which hold one item after another, each column by column.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless there are `count·rows·cols` values.
     pub fn from_col_major(
         values: &'a mut [T],
         count: usize,
@@ -143,6 +179,14 @@ fn strided<T: Element, K: Kind>(ptr: *mut T, shape: K::Position, strides: K::Str
 
 impl<'a, T: Element, D: Device, K: Kind> View<'a, T, D, K> {
     /// Borrows memory on any device. Strides count entries, and may be negative or zero.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let (cpu, padded) = (Cpu::default(), [1.0, 2.0, f64::NAN, 3.0, 4.0, f64::NAN]);
+    /// // SAFETY: all four entries lie in `padded`, which nothing writes.
+    /// let a = unsafe { MatrixView::from_raw_parts(&cpu, padded.as_ptr(), (2, 2), (1, 3)) };
+    /// assert_eq!(a, matrix![[1.0, 3.0], [2.0, 4.0]]);
+    /// ```
     ///
     /// # Safety
     /// Each entry is initialised, lies in the memory of `device`, and is not written or freed for

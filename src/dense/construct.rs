@@ -42,6 +42,13 @@ impl<T: Element, K: Kind> Array<T, Cpu, K> {
 
     /// The entries, going down the columns of each item in turn. An array that was made by
     /// `from_vec` gives back that memory; any other is copied.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let a = Matrix::from_row_major(&[1.0, 2.0, 3.0, 4.0], 2, 2)?;
+    /// assert_eq!(a.into_vec(), [1.0, 3.0, 2.0, 4.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn into_vec(self) -> Vec<T> {
         self.into_tensor().into_vec()
     }
@@ -54,21 +61,30 @@ impl<T: Element, K: Kind> Clone for Array<T, Cpu, K> {
     }
 }
 
-/// On the default [`Cpu`]. These panic if memory runs out; [`Create`](crate::Create) does not.
+/// On the default [`Cpu`].
 impl<T: Element> Vector<T> {
     /// `len` zeros.
+    ///
+    /// # Panics
+    /// If memory runs out. [`Create`](crate::Create) gives an error instead.
     #[track_caller]
     pub fn zeros(len: usize) -> Self {
         Self::zeroed([1, len, 1])
     }
 
     /// The vector whose entry `i` is `f(i)`.
+    ///
+    /// # Panics
+    /// If memory runs out. [`Create`](crate::Create) gives an error instead.
     #[track_caller]
     pub fn from_fn(len: usize, mut f: impl FnMut(usize) -> T) -> Self {
         Self::generated([1, len, 1], |_, i, _| f(i))
     }
 
     /// A copy of `values`.
+    ///
+    /// # Panics
+    /// If memory runs out. [`Create`](crate::Create) gives an error instead.
     #[track_caller]
     pub fn from_slice(values: &[T]) -> Self {
         or_panic(VectorView::from_slice(values).try_clone())
@@ -87,15 +103,21 @@ impl<T: Element> FromIterator<T> for Vector<T> {
     }
 }
 
-/// On the default [`Cpu`]. These panic if memory runs out; [`Create`](crate::Create) does not.
+/// On the default [`Cpu`].
 impl<T: Element> Matrix<T> {
     /// A matrix of zeros.
+    ///
+    /// # Panics
+    /// If memory runs out. [`Create`](crate::Create) gives an error instead.
     #[track_caller]
     pub fn zeros(rows: usize, cols: usize) -> Self {
         Self::zeroed([1, rows, cols])
     }
 
     /// The n×n identity.
+    ///
+    /// # Panics
+    /// If memory runs out. [`Create`](crate::Create) gives an error instead.
     #[track_caller]
     pub fn identity(n: usize) -> Self
     where
@@ -111,6 +133,9 @@ impl<T: Element> Matrix<T> {
     /// let hilbert = Matrix::from_fn(3, 3, |i, j| 1.0 / (i + j + 1) as f64);
     /// assert_eq!(hilbert[(1, 2)], 0.25);
     /// ```
+    ///
+    /// # Panics
+    /// If memory runs out. [`Create`](crate::Create) gives an error instead.
     #[track_caller]
     pub fn from_fn(rows: usize, cols: usize, mut f: impl FnMut(usize, usize) -> T) -> Self {
         Self::generated([1, rows, cols], |_, i, j| f(i, j))
@@ -148,9 +173,12 @@ impl<T: Element, const M: usize, const N: usize> From<[[T; N]; M]> for Matrix<T>
     }
 }
 
-/// On the default [`Cpu`]. These panic if memory runs out; [`Create`](crate::Create) does not.
+/// On the default [`Cpu`].
 impl<T: Element> Batch<T> {
     /// `count` matrices of zeros.
+    ///
+    /// # Panics
+    /// If memory runs out. [`Create`](crate::Create) gives an error instead.
     #[track_caller]
     pub fn zeros(count: usize, rows: usize, cols: usize) -> Self {
         Self::zeroed([count, rows, cols])
@@ -164,6 +192,9 @@ impl<T: Element> Batch<T> {
     /// assert_eq!(scaled.det()?, vector![0.0, 1.0, 4.0]);
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// # Panics
+    /// If memory runs out. [`Create`](crate::Create) gives an error instead.
     #[track_caller]
     pub fn from_fn(
         count: usize,

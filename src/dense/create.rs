@@ -9,9 +9,6 @@ use crate::gate::{Tensor, operation};
 
 /// Makes arrays on a [`Device`], with no transfer.
 ///
-/// Each method gives [`Error::OutOfMemory`](crate::Error::OutOfMemory) or
-/// [`Error::TooLarge`](crate::Error::TooLarge) if the array does not fit.
-///
 /// ```
 /// # use orthant::prelude::*;
 /// fn noise<T: Scalar, D: Device>(device: &D, n: usize) -> Result<Matrix<T, D>> {
@@ -24,6 +21,10 @@ use crate::gate::{Tensor, operation};
 /// ```
 pub trait Create: Device {
     /// A matrix of zeros.
+    ///
+    /// # Errors
+    /// [`OutOfMemory`](crate::Error::OutOfMemory) or [`TooLarge`](crate::Error::TooLarge) if the
+    /// array does not fit.
     #[track_caller]
     fn zeros<T: Element>(&self, rows: usize, cols: usize) -> Result<Matrix<T, Self>> {
         operation("zeros", |_| Tensor::zeros(context(self), T::DTYPE, [1, rows, cols]))
@@ -31,12 +32,18 @@ pub trait Create: Device {
     }
 
     /// A vector of zeros.
+    ///
+    /// # Errors
+    /// As for [`zeros`](Self::zeros).
     #[track_caller]
     fn zero_vector<T: Element>(&self, len: usize) -> Result<Vector<T, Self>> {
         operation("zeros", |_| Tensor::zeros(context(self), T::DTYPE, [1, len, 1])).map(Array::wrap)
     }
 
     /// `count` matrices of zeros.
+    ///
+    /// # Errors
+    /// As for [`zeros`](Self::zeros).
     #[track_caller]
     fn zero_batch<T: Element>(
         &self,
@@ -49,6 +56,9 @@ pub trait Create: Device {
     }
 
     /// The n×n identity.
+    ///
+    /// # Errors
+    /// As for [`zeros`](Self::zeros).
     #[track_caller]
     fn identity<T: Scalar>(&self, n: usize) -> Result<Matrix<T, Self>> {
         operation("identity", |_| Tensor::identity(context(self), T::DTYPE, [1, n, n]))
@@ -56,6 +66,9 @@ pub trait Create: Device {
     }
 
     /// The indices `0..len`.
+    ///
+    /// # Errors
+    /// As for [`zeros`](Self::zeros).
     #[track_caller]
     fn arange(&self, len: usize) -> Result<Indices<Self>> {
         operation("arange", |_| Tree::rows(len).on(context(self)).eval()).map(Array::wrap)

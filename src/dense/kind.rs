@@ -1,6 +1,19 @@
 //! The marks that tell vectors, matrices and batches apart, and how they combine.
 //!
 //! You need them only to write one function for several kinds. All these traits are sealed.
+//!
+//! ```
+//! # use orthant::prelude::*;
+//! use orthant::kind::Kind;
+//! use orthant::{Array, Ref};
+//!
+//! fn doubled<K: Kind>(x: &Ref<f64, Cpu, K>) -> Result<Array<f64, Cpu, K>> {
+//!     x.scale(2.0).eval()
+//! }
+//! assert_eq!(doubled(&vector![1.0])?, vector![2.0]);
+//! assert_eq!(doubled(&matrix![[1.0]])?, matrix![[2.0]]);
+//! # Ok::<(), Error>(())
+//! ```
 
 use std::fmt::Debug;
 

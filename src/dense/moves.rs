@@ -46,6 +46,14 @@ impl<T: Element, D: Device, K: Kind> Ref<T, D, K> {
 
     /// Overwrites the entries with those of `from`, which may be on any device.
     ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let mut there = AnyDevice::best().zeros::<f64>(2, 2)?;
+    /// there.col_mut(1).copy_from(&vector![1.0, 2.0])?;
+    /// assert_eq!(there.to_cpu()?, matrix![[0.0, 1.0], [0.0, 2.0]]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Error::Shape`](crate::Error::Shape) if the shapes differ. Nothing is written then.
     #[track_caller]

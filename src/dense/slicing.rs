@@ -73,6 +73,11 @@ impl<T: Element, D: Device, K: Kind> Ref<T, D, K> {
 
     /// Every `step`th entry of a vector, or row of a matrix, from the first.
     ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// assert_eq!(vector![1.0, 2.0, 3.0, 4.0].reversed().step_by(2), vector![4.0, 2.0]);
+    /// ```
+    ///
     /// # Panics
     /// If `step` is zero.
     #[track_caller]
@@ -81,12 +86,24 @@ impl<T: Element, D: Device, K: Kind> Ref<T, D, K> {
     }
 
     /// As [`step_by`](Self::step_by), mutably.
+    ///
+    /// # Panics
+    /// If `step` is zero.
     #[track_caller]
     pub fn step_by_mut(&mut self, step: usize) -> ViewMut<'_, T, D, K> {
         ViewMut::wrap(stepped(self.dest(), step))
     }
 
     /// The entries of a vector, or the rows of a matrix, before `at` and from `at` on.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let mut x = vector![1.0, 2.0, 10.0, 20.0];
+    /// let (mut top, bottom) = x.split_rows_mut(2);
+    /// top.add_assign(&bottom)?;
+    /// assert_eq!(x, vector![11.0, 22.0, 10.0, 20.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Panics
     /// If `at` is out of range.
@@ -124,7 +141,7 @@ impl<T: Element, D: Device, K: Matrices> Ref<T, D, K> {
     /// ```
     ///
     /// # Panics
-    /// If a range is out of range, here and in the other methods that make views.
+    /// If a range runs backwards or past the end.
     #[track_caller]
     pub fn slice(
         &self,
@@ -135,6 +152,9 @@ impl<T: Element, D: Device, K: Matrices> Ref<T, D, K> {
     }
 
     /// As [`slice`](Self::slice), mutably.
+    ///
+    /// # Panics
+    /// If a range runs backwards or past the end.
     #[track_caller]
     pub fn slice_mut(
         &mut self,
@@ -145,24 +165,44 @@ impl<T: Element, D: Device, K: Matrices> Ref<T, D, K> {
     }
 
     /// Row `i`, as a vector.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let a = matrix![[1.0, 2.0], [3.0, 4.0]];
+    /// assert_eq!(a.row(1), vector![3.0, 4.0]);
+    /// assert_eq!(a.col(1), vector![2.0, 4.0]);
+    /// assert_eq!(a.diag(), vector![1.0, 4.0]);
+    /// ```
+    ///
+    /// # Panics
+    /// If `i` is out of range.
     #[track_caller]
     pub fn row(&self, i: usize) -> View<'_, T, D, K::Column> {
         self.view().row(i)
     }
 
     /// As [`row`](Self::row), mutably.
+    ///
+    /// # Panics
+    /// If `i` is out of range.
     #[track_caller]
     pub fn row_mut(&mut self, i: usize) -> ViewMut<'_, T, D, K::Column> {
         ViewMut::wrap(block(self.dest(), i..=i, ..).t())
     }
 
     /// Column `j`, as a vector.
+    ///
+    /// # Panics
+    /// If `j` is out of range.
     #[track_caller]
     pub fn col(&self, j: usize) -> View<'_, T, D, K::Column> {
         self.view().col(j)
     }
 
     /// As [`col`](Self::col), mutably.
+    ///
+    /// # Panics
+    /// If `j` is out of range.
     #[track_caller]
     pub fn col_mut(&mut self, j: usize) -> ViewMut<'_, T, D, K::Column> {
         ViewMut::wrap(block(self.dest(), .., j..=j))
@@ -179,6 +219,9 @@ impl<T: Element, D: Device, K: Matrices> Ref<T, D, K> {
     }
 
     /// The columns before `at`, and those from `at` on.
+    ///
+    /// # Panics
+    /// If `at` is out of range.
     #[track_caller]
     pub fn split_cols_mut(&mut self, at: usize) -> (ViewMut<'_, T, D, K>, ViewMut<'_, T, D, K>) {
         let whole = self.dest();
@@ -190,19 +233,29 @@ impl<T: Element, D: Device> Ref<T, D, One> {
     /// The entries in `range`.
     ///
     /// # Panics
-    /// If it is out of range.
+    /// If the range runs backwards or past the end.
     #[track_caller]
     pub fn slice(&self, range: impl RangeBounds<usize>) -> View<'_, T, D, One> {
         self.view().slice(range)
     }
 
     /// The entries in `range`, mutably.
+    ///
+    /// # Panics
+    /// If the range runs backwards or past the end.
     #[track_caller]
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> ViewMut<'_, T, D, One> {
         ViewMut::wrap(entries(self.dest(), range))
     }
 
     /// The vector as a matrix of one column.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let x = vector![1.0, 2.0];
+    /// assert_eq!((x.as_col() * x.as_row()).eval()?, matrix![[1.0, 2.0], [2.0, 4.0]]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn as_col(&self) -> View<'_, T, D, Two> {
         self.view().as_col()
     }
@@ -221,6 +274,14 @@ impl<T: Element, D: Device> Ref<T, D, One> {
 impl<T: Element, D: Device> Ref<T, D, Three> {
     /// Matrix `k` of the batch.
     ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let mut batch = Batch::zeros(3, 1, 2);
+    /// batch.item_mut(2).assign(&matrix![[1.0, 2.0]])?;
+    /// assert_eq!(batch.items(1..).item(1), matrix![[1.0, 2.0]]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Panics
     /// If `k` is out of range.
     #[track_caller]
@@ -229,18 +290,27 @@ impl<T: Element, D: Device> Ref<T, D, Three> {
     }
 
     /// As [`item`](Self::item), mutably.
+    ///
+    /// # Panics
+    /// If `k` is out of range.
     #[track_caller]
     pub fn item_mut(&mut self, k: usize) -> ViewMut<'_, T, D, Two> {
         ViewMut::wrap(items(self.dest(), k..=k))
     }
 
     /// The matrices in `range`.
+    ///
+    /// # Panics
+    /// If the range runs backwards or past the end.
     #[track_caller]
     pub fn items(&self, range: impl RangeBounds<usize>) -> View<'_, T, D, Three> {
         self.view().items(range)
     }
 
     /// As [`items`](Self::items), mutably.
+    ///
+    /// # Panics
+    /// If the range runs backwards or past the end.
     #[track_caller]
     pub fn items_mut(&mut self, range: impl RangeBounds<usize>) -> ViewMut<'_, T, D, Three> {
         ViewMut::wrap(items(self.dest(), range))
@@ -249,6 +319,13 @@ impl<T: Element, D: Device> Ref<T, D, Three> {
 
 impl<T: Element, K: Kind> Ref<T, Cpu, K> {
     /// The same entries, worked on by the engine of `cpu`.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let (a, native) = (matrix![[1.0, 4.0], [2.0, 3.0]], Cpu::native());
+    /// assert_eq!(a.on(&native).inv()?.device().info().name, "native");
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn on<'a>(&'a self, cpu: &'a Cpu) -> View<'a, T, Cpu, K> {
         View::wrap(self.raw().on(device::context(cpu)))
     }
@@ -272,6 +349,9 @@ impl<T: Element, D: Device, K: Kind> View<'_, T, D, K> {
     }
 
     /// See [`Ref::step_by`].
+    ///
+    /// # Panics
+    /// If `step` is zero.
     #[track_caller]
     pub fn step_by(self, step: usize) -> Self {
         Self::wrap(stepped(self.into_raw(), step))
@@ -292,18 +372,27 @@ impl<'a, T: Element, D: Device, K: Matrices> View<'a, T, D, K> {
     }
 
     /// A block of the matrix, or of each item.
+    ///
+    /// # Panics
+    /// If a range runs backwards or past the end.
     #[track_caller]
     pub fn slice(self, rows: impl RangeBounds<usize>, cols: impl RangeBounds<usize>) -> Self {
         Self::wrap(block(self.into_raw(), rows, cols))
     }
 
     /// See [`Ref::row`].
+    ///
+    /// # Panics
+    /// If `i` is out of range.
     #[track_caller]
     pub fn row(self, i: usize) -> View<'a, T, D, K::Column> {
         View::wrap(block(self.into_raw(), i..=i, ..).t())
     }
 
     /// See [`Ref::col`].
+    ///
+    /// # Panics
+    /// If `j` is out of range.
     #[track_caller]
     pub fn col(self, j: usize) -> View<'a, T, D, K::Column> {
         View::wrap(block(self.into_raw(), .., j..=j))
@@ -317,6 +406,9 @@ impl<'a, T: Element, D: Device, K: Matrices> View<'a, T, D, K> {
 
 impl<'a, T: Element, D: Device> View<'a, T, D, One> {
     /// The entries in `range`.
+    ///
+    /// # Panics
+    /// If the range runs backwards or past the end.
     #[track_caller]
     pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
         Self::wrap(entries(self.into_raw(), range))
@@ -335,12 +427,18 @@ impl<'a, T: Element, D: Device> View<'a, T, D, One> {
 
 impl<'a, T: Element, D: Device> View<'a, T, D, Three> {
     /// See [`Ref::item`].
+    ///
+    /// # Panics
+    /// If `k` is out of range.
     #[track_caller]
     pub fn item(self, k: usize) -> View<'a, T, D, Two> {
         View::wrap(items(self.into_raw(), k..=k))
     }
 
     /// See [`Ref::items`].
+    ///
+    /// # Panics
+    /// If the range runs backwards or past the end.
     #[track_caller]
     pub fn items(self, range: impl RangeBounds<usize>) -> Self {
         Self::wrap(items(self.into_raw(), range))

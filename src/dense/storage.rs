@@ -17,6 +17,15 @@ pub(crate) type Marks<T, D, K> = PhantomData<fn() -> (T, D, K)>;
 ///
 /// `T` is the element type, `D` the [`Device`], and `K` the [`kind`](crate::kind). Element-wise
 /// functions and reductions come from the traits in [`expr`](crate::expr).
+///
+/// ```
+/// # use orthant::prelude::*;
+/// fn corner(a: &MatrixRef<f64>) -> f64 {
+///     a[(0, a.ncols() - 1)]
+/// }
+/// let a = matrix![[1.0, 2.0], [3.0, 4.0]];
+/// assert_eq!((corner(&a), corner(&a.t())), (2.0, 3.0));
+/// ```
 #[repr(C)]
 pub struct Ref<T, D, K> {
     raw: Raw<'static>,
@@ -27,6 +36,9 @@ pub struct Ref<T, D, K> {
 
 /// An array that owns its entries: a [`Vector`](crate::Vector), [`Matrix`](crate::Matrix) or
 /// [`Batch`](crate::Batch).
+///
+/// Its methods are those of [`Ref`], but for constructors and those that consume it. Operators
+/// consume an array that is not borrowed, so write `&a * &b` to keep both.
 pub struct Array<T, D, K> {
     tensor: Tensor,
     /// For indices, a number that all are known to be below. Mutable access forgets it.
@@ -35,12 +47,30 @@ pub struct Array<T, D, K> {
 }
 
 /// A borrowed array, with any strides and perhaps conjugated.
+///
+/// It is `Copy`. [`try_clone`](Ref::try_clone) copies its entries to an array of their own.
+///
+/// ```
+/// # use orthant::prelude::*;
+/// let a = matrix![[1.0, 2.0], [3.0, 4.0]];
+/// let last = a.t().col(1);
+/// assert_eq!(last.try_clone()?, vector![3.0, 4.0]);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct View<'a, T, D, K> {
     raw: Raw<'a>,
     marks: Marks<T, D, K>,
 }
 
 /// A mutably borrowed array.
+///
+/// ```
+/// # use orthant::prelude::*;
+/// let mut a = Matrix::zeros(2, 2);
+/// a.slice_mut(.., 1..).assign(7.0)?;
+/// assert_eq!(a, matrix![[0.0, 7.0], [0.0, 7.0]]);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct ViewMut<'a, T, D, K> {
     raw: Raw<'a>,
     marks: Marks<T, D, K>,

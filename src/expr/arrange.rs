@@ -21,6 +21,14 @@ use crate::{Array, Device, Indices, steps};
 /// ```
 pub trait Arrange<'a, T: Element, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
     /// The matrix whose every row is this vector, with as many rows as the other operand has.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let (a, v) = (Matrix::<f64>::zeros(2, 2), vector![1.0, 2.0]);
+    /// assert_eq!((&a + v.broadcast_rows()).eval()?, matrix![[1.0, 2.0], [1.0, 2.0]]);
+    /// assert_eq!((&a + v.broadcast_cols()).eval()?, matrix![[1.0, 1.0], [2.0, 2.0]]);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn broadcast_rows(self) -> Expr<'a, T, D, K::Wide> {
         Expr::wrap(self.expr().tree.broadcast_rows())
     }
@@ -40,6 +48,12 @@ pub trait Arrange<'a, T: Element, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
     }
 
     /// The square matrix with this vector on its diagonal.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// assert_eq!(vector![1.0, 2.0].to_diag().eval()?, matrix![[1.0, 0.0], [0.0, 2.0]]);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn to_diag(self) -> Expr<'a, T, D, K::Wide> {
         let x = self.expr().tree;
         let n = x.dims()[1];
@@ -59,6 +73,12 @@ pub trait Arrange<'a, T: Element, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
     }
 
     /// How often each number below `len` occurs among these indices.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// assert_eq!(vector![2, 0, 2].counts(4)?, vector![1, 0, 2, 0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     /// [`Error::OutOfRange`](crate::Error::OutOfRange), by the check of

@@ -48,8 +48,7 @@ impl<'a, T: Element, D: Device, K: Matrices> Current<'a, T, D, K> {
     }
 }
 
-/// These allocate nothing once the device has the temporaries that the expression needs. They give
-/// the errors of [`Expr::eval`], and then leave the array as it was.
+/// These allocate nothing once the device has the temporaries that the expression needs.
 impl<T: Element, D: Device, K: Kind> Ref<T, D, K> {
     /// Overwrites the entries with an expression, an array or a number.
     ///
@@ -62,6 +61,10 @@ impl<T: Element, D: Device, K: Kind> Ref<T, D, K> {
     /// assert_eq!(c, matrix![[0.0, 9.0], [14.0, 0.0]]);
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// Those of [`Expr::eval`], and [`Shape`](crate::Error::Shape) if the value
+    /// has another shape than the array. Nothing is written then.
     #[track_caller]
     #[doc(alias("fill", "copy", "lacpy", "laset"))]
     pub fn assign<'a, R: Argument<'a, T, D>>(&mut self, value: R) -> Result<()>
@@ -83,6 +86,9 @@ impl<T: Element, D: Device, K: Kind> Ref<T, D, K> {
     ///
     /// The closure's argument cannot be evaluated on its own: that gives
     /// [`Error::InvalidArgument`](crate::Error::InvalidArgument).
+    ///
+    /// # Errors
+    /// As for [`assign`](Self::assign).
     #[track_caller]
     pub fn update<'a, R: Argument<'a, T, D>>(
         &mut self,
@@ -98,6 +104,14 @@ impl<T: Element, D: Device, K: Kind> Ref<T, D, K> {
 
 impl<T: Scalar, D: Device, K: Kind> Ref<T, D, K> {
     /// Adds an expression, an array or a number to the entries. Adding a product is one gemm.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let (a, mut y) = (matrix![[1.0, 2.0], [3.0, 4.0]], vector![10.0, 20.0]);
+    /// y.add_assign(&a * a.row(0))?;
+    /// assert_eq!(y, vector![15.0, 31.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     /// As for [`assign`](Self::assign).

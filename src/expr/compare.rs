@@ -14,6 +14,14 @@ use crate::kind::{Join, Kind};
 /// A comparison gives a mask, which has the methods of [`Masks`] and the operators `&`, `|` and `!`.
 /// NaN is unequal to everything, and neither less nor greater. Indices are ordered and cast as
 /// `isize`, here and in sorts and reductions, and one that stands as a number must be below 2⁵³.
+///
+/// ```
+/// # use orthant::prelude::*;
+/// let x = vector![1.0, 2.0, f64::NAN];
+/// assert_eq!(x.ge(2.0).eval()?, vector![false, true, false]);
+/// assert_eq!(x.differs(&x).eval()?, vector![false, false, true]);
+/// # Ok::<(), Error>(())
+/// ```
 pub trait Compare<'a, T: Element, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
     /// True where the entries are equal.
     fn equals<R: Argument<'a, T, D>>(self, other: R) -> Expr<'a, bool, D, Joined<K, R::Kind>>
@@ -127,19 +135,25 @@ pub trait Masks<'a, D: Device, K: Kind>: IntoExpr<'a, bool, D, K> {
     /// Whether any entry is true.
     ///
     /// # Errors
-    /// Those of [`Expr::eval`], as for the other reductions.
+    /// Those of [`Expr::eval`].
     #[track_caller]
     fn any(self) -> Result<bool> {
         operation("any", |_| self.expr().tree.any())
     }
 
     /// Whether every entry is true.
+    ///
+    /// # Errors
+    /// Those of [`Expr::eval`].
     #[track_caller]
     fn all(self) -> Result<bool> {
         operation("all", |_| Ok(!(!self.expr().tree).any()?))
     }
 
     /// How many entries are true.
+    ///
+    /// # Errors
+    /// Those of [`Expr::eval`].
     #[track_caller]
     fn count(self) -> Result<usize> {
         operation("count", |_| self.expr().tree.cast(Dtype::Index).total(call::Reduce::Sum).read())

@@ -14,6 +14,19 @@ use crate::kind::{Kind, Matrices, One, Two, Zero};
 use crate::{Array, Device, Ref, View, ViewMut};
 
 /// An array that has not been computed yet. It borrows its operands for `'a`.
+///
+/// A mistake in it shows only when it runs. To slice, index, print or factor it, [`eval`](Self::eval)
+/// it first.
+///
+/// ```
+/// # use orthant::prelude::*;
+/// let (a, x) = (matrix![[1.0, 2.0], [3.0, 4.0]], vector![1.0, 1.0]);
+/// assert_eq!((&a * &x + 1.0).eval()?, vector![4.0, 8.0]);
+///
+/// let misfit = &x + vector![1.0];
+/// assert!(matches!(misfit.eval(), Err(Error::Shape { .. })));
+/// # Ok::<(), Error>(())
+/// ```
 #[must_use = "an expression does nothing until it is evaluated or assigned"]
 pub struct Expr<'a, T, D, K> {
     pub(crate) tree: Tree<'a>,
@@ -45,8 +58,9 @@ impl<T: Element, D: Device, K: Kind> Expr<'_, T, D, K> {
     ///
     /// # Errors
     /// [`Error::Shape`](crate::Error::Shape) or
-    /// [`Error::DeviceMismatch`](crate::Error::DeviceMismatch) if operands do not fit, and
-    /// [`Error::OutOfRange`](crate::Error::OutOfRange) for a bad index.
+    /// [`Error::DeviceMismatch`](crate::Error::DeviceMismatch) if operands do not fit,
+    /// [`Error::OutOfRange`](crate::Error::OutOfRange) for a bad index, and
+    /// [`Error::InvalidArgument`](crate::Error::InvalidArgument) where a step's documentation says so.
     #[track_caller]
     pub fn eval(self) -> Result<Array<T, D, K>> {
         let below = self.tree.below;
@@ -105,6 +119,14 @@ impl<T: Element, D, K> Debug for Expr<'_, T, D, K> {
 }
 
 /// A borrowed array or an expression. The traits of this module give their methods to all of these.
+///
+/// ```
+/// # use orthant::prelude::*;
+/// let x = vector![1.0, 2.0];
+/// let total = (0..3).fold(x.expr(), |sum, _| sum + &x);
+/// assert_eq!(total.eval()?, vector![4.0, 8.0]);
+/// # Ok::<(), Error>(())
+/// ```
 pub trait IntoExpr<'a, T, D, K>: Sized {
     /// The same values as an expression.
     fn expr(self) -> Expr<'a, T, D, K>;

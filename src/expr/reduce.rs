@@ -20,8 +20,7 @@ use crate::kind::{Kind, Matrices, One, Three};
 /// NaN makes `min` and `max` NaN, and `argmin` and `argmax` its position. Ties go to the first entry,
 /// going down the columns.
 ///
-/// Each method gives the errors of [`Expr::eval`]. Those that compare entries give
-/// [`Error::Shape`](crate::Error::Shape) if there are none.
+/// A batch is reduced over all its items together, unless [`per_item`](Self::per_item) comes first.
 ///
 /// ```
 /// # use orthant::prelude::*;
@@ -49,6 +48,13 @@ pub trait Reduce<'a, T: Element, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
 
     /// Reduces each item of a batch to one entry of a vector, lazily. A position is
     /// `col·rows + row`.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let batch = Batch::from_fn(3, 2, 2, |k, _, _| k as f64);
+    /// assert_eq!(batch.per_item().sum().eval()?, vector![0.0, 4.0, 8.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn per_item(self) -> Along<'a, T, D, One>
     where
         K: Kind<Column = Three>,
@@ -57,6 +63,9 @@ pub trait Reduce<'a, T: Element, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
     }
 
     /// The sum of all entries.
+    ///
+    /// # Errors
+    /// Those of [`Expr::eval`].
     #[track_caller]
     fn sum(self) -> Result<T>
     where
@@ -66,6 +75,9 @@ pub trait Reduce<'a, T: Element, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
     }
 
     /// The product of all entries.
+    ///
+    /// # Errors
+    /// Those of [`Expr::eval`].
     #[track_caller]
     fn product(self) -> Result<T>
     where
@@ -75,6 +87,9 @@ pub trait Reduce<'a, T: Element, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
     }
 
     /// The mean of all entries; NaN if there are none.
+    ///
+    /// # Errors
+    /// Those of [`Expr::eval`].
     #[track_caller]
     fn mean(self) -> Result<T>
     where
@@ -84,6 +99,9 @@ pub trait Reduce<'a, T: Element, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
     }
 
     /// The mean squared distance from the mean, by two passes. It divides by n, as NumPy does.
+    ///
+    /// # Errors
+    /// Those of [`Expr::eval`].
     #[track_caller]
     fn var(self) -> Result<T::Real>
     where
@@ -94,6 +112,9 @@ pub trait Reduce<'a, T: Element, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
 
     /// The Euclidean norm of a vector, or the Frobenius norm of a matrix. It overflows or underflows
     /// only if the result does.
+    ///
+    /// # Errors
+    /// Those of [`Expr::eval`].
     #[track_caller]
     #[doc(alias("nrm2", "frobenius"))]
     fn norm(self) -> Result<T::Real>
@@ -105,6 +126,16 @@ pub trait Reduce<'a, T: Element, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
 
     /// The sum of `conj(self)·other` over all entries. `x.conj().dot(&y)` is the product without
     /// conjugation, at the same cost.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let z = vector![c64::new(3.0, 4.0)];
+    /// assert_eq!((z.dot(&z)?, z.conj().dot(&z)?), (c64::new(25.0, 0.0), c64::new(-7.0, 24.0)));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Those of [`Expr::eval`].
     #[track_caller]
     #[doc(alias("dotc", "dotu", "vdot"))]
     fn dot<R: Argument<'a, T, D, Kind = K>>(self, other: R) -> Result<T>
@@ -115,6 +146,10 @@ pub trait Reduce<'a, T: Element, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
     }
 
     /// The smallest entry.
+    ///
+    /// # Errors
+    /// Those of [`Expr::eval`], and [`Shape`](crate::Error::Shape) if there are no
+    /// entries.
     #[track_caller]
     fn min(self) -> Result<T>
     where
@@ -124,6 +159,10 @@ pub trait Reduce<'a, T: Element, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
     }
 
     /// The largest entry.
+    ///
+    /// # Errors
+    /// Those of [`Expr::eval`], and [`Shape`](crate::Error::Shape) if there are no
+    /// entries.
     #[track_caller]
     fn max(self) -> Result<T>
     where
@@ -133,6 +172,10 @@ pub trait Reduce<'a, T: Element, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
     }
 
     /// The position of the smallest entry. That of the smallest magnitude is `x.abs().argmin()`.
+    ///
+    /// # Errors
+    /// Those of [`Expr::eval`], and [`Shape`](crate::Error::Shape) if there are no
+    /// entries.
     #[track_caller]
     #[doc(alias = "iamin")]
     fn argmin(self) -> Result<K::Position>
@@ -143,6 +186,10 @@ pub trait Reduce<'a, T: Element, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
     }
 
     /// The position of the largest entry. That of the largest magnitude is `x.abs().argmax()`.
+    ///
+    /// # Errors
+    /// Those of [`Expr::eval`], and [`Shape`](crate::Error::Shape) if there are no
+    /// entries.
     #[track_caller]
     #[doc(alias = "iamax")]
     fn argmax(self) -> Result<K::Position>
@@ -177,6 +224,14 @@ fn position(x: Tree<'_>, extreme: call::Reduce, place: call::Reduce) -> Result<[
 
 /// The rows, columns or items of an expression, waiting for a reduction. The rules of [`Reduce`]
 /// hold.
+///
+/// ```
+/// # use orthant::prelude::*;
+/// let a = matrix![[1.0_f64, 2.0], [3.0, 6.0]];
+/// assert_eq!(a.per_col().var().eval()?, vector![1.0, 4.0]);
+/// assert_eq!(a.gt(1.0).per_row().count().eval()?, vector![1, 2]);
+/// # Ok::<(), Error>(())
+/// ```
 #[must_use]
 pub struct Along<'a, T, D, K> {
     tree: Tree<'a>,

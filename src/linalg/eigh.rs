@@ -245,6 +245,13 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
 
     /// The eigenvalues alone, ascending.
     ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let a = matrix![[2.0_f64, 1.0], [1.0, 2.0]];
+    /// assert!((a.eigvalsh()? - vector![1.0, 3.0]).norm()? < 1e-14);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`eigh`](Self::eigh).
     #[track_caller]
@@ -255,6 +262,10 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
 
 impl<T: Scalar, D: Device> Ref<T, D, Three> {
     /// As [`eigh`](Self::eigh), with the status of each item.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless the items are square. The other errors of
+    /// [`eigh`](Self::eigh) are in the statuses.
     #[track_caller]
     pub fn eigh_each(&self) -> Result<Each<Eigh<T, D, Three>, D>> {
         Eigh::of_each(self, Reading::Hermitian)

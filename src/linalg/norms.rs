@@ -17,8 +17,8 @@ pub(crate) fn measure<T: Element, D: Device, K: Kind>(
     operation(op, |_| K::per_item(if K::RANK == 3 { x.eval() } else { x.temp() }?))
 }
 
-/// A vector counts as one column. The norm of an empty array is zero, and NaN propagates. These fail
-/// only if the device does. [`norm`](crate::expr::Reduce::norm) is the Euclidean or Frobenius norm.
+/// A vector counts as one column. The norm of an empty array is zero, and NaN propagates.
+/// [`norm`](crate::expr::Reduce::norm) is the Euclidean or Frobenius norm.
 impl<T: Scalar, D: Device, K: Kind> Ref<T, D, K> {
     /// The largest sum of magnitudes in a column.
     ///
@@ -28,6 +28,9 @@ impl<T: Scalar, D: Device, K: Kind> Ref<T, D, K> {
     /// assert_eq!((a.norm_1()?, a.norm_inf()?, a.norm_max()?), (6.0, 7.0, 4.0));
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// Only those of a failing or full device.
     #[track_caller]
     #[doc(alias("asum", "lange"))]
     pub fn norm_1(&self) -> Result<K::PerItem<T::Real, D>> {
@@ -35,6 +38,9 @@ impl<T: Scalar, D: Device, K: Kind> Ref<T, D, K> {
     }
 
     /// The largest sum of magnitudes in a row.
+    ///
+    /// # Errors
+    /// Only those of a failing or full device.
     #[track_caller]
     pub fn norm_inf(&self) -> Result<K::PerItem<T::Real, D>> {
         let x = self.raw();
@@ -45,6 +51,9 @@ impl<T: Scalar, D: Device, K: Kind> Ref<T, D, K> {
     }
 
     /// The largest magnitude.
+    ///
+    /// # Errors
+    /// Only those of a failing or full device.
     #[track_caller]
     #[doc(alias = "amax")]
     pub fn norm_max(&self) -> Result<K::PerItem<T::Real, D>> {
@@ -55,6 +64,12 @@ impl<T: Scalar, D: Device, K: Kind> Ref<T, D, K> {
 impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     /// The spectral norm: the largest singular value.
     ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// assert!((matrix![[3.0_f64, 0.0], [0.0, -4.0]].norm_2()? - 4.0).abs() < 1e-14);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`svdvals`](Self::svdvals).
     #[track_caller]
@@ -64,7 +79,10 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
         })
     }
 
-    /// The sum of the diagonal. It fails only if the device does.
+    /// The sum of the diagonal.
+    ///
+    /// # Errors
+    /// Only those of a failing or full device.
     #[track_caller]
     pub fn trace(&self) -> Result<K::PerItem<T, D>> {
         measure::<_, D, K>("trace", self.raw().diagonal().lazy().per_item(Reduce::Sum))

@@ -51,15 +51,28 @@ impl<T: Scalar, D: Device, K: Kind> Ref<T, D, K> {
     }
 }
 
-/// Both give [`Error::OutOfRange`](crate::Error::OutOfRange), and write nothing then.
 impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     /// Exchanges two rows.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let mut a = matrix![[1.0, 2.0], [3.0, 4.0]];
+    /// a.swap_rows(0, 1)?;
+    /// assert_eq!(a, matrix![[3.0, 4.0], [1.0, 2.0]]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`OutOfRange`](crate::Error::OutOfRange). Nothing is written then.
     #[track_caller]
     pub fn swap_rows(&mut self, i: usize, j: usize) -> Result<()> {
         operation("swap_rows", |op| swap_cols(op, self.dest().t(), i, j))
     }
 
     /// Exchanges two columns.
+    ///
+    /// # Errors
+    /// [`OutOfRange`](crate::Error::OutOfRange). Nothing is written then.
     #[track_caller]
     pub fn swap_cols(&mut self, i: usize, j: usize) -> Result<()> {
         operation("swap_cols", |op| swap_cols(op, self.dest(), i, j))

@@ -60,9 +60,12 @@ impl<T: Scalar, D: Device, K: Matrices> Polar<T, D, K> {
     }
 }
 
-/// Each takes any shape and rank, and gives the errors of [`svd`](Self::svd).
+/// Each takes any shape and rank.
 impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     /// The polar decomposition `A = U·P`, where `P` is n×n.
+    ///
+    /// # Errors
+    /// As for [`svd`](Self::svd).
     #[track_caller]
     #[doc(alias = "procrustes")]
     pub fn polar(&self) -> Result<Polar<T, D, K>> {
@@ -70,6 +73,9 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     }
 
     /// The polar decomposition `A = P·U`, where `P` is m×m.
+    ///
+    /// # Errors
+    /// As for [`svd`](Self::svd).
     #[track_caller]
     pub fn polar_left(&self) -> Result<Polar<T, D, K>> {
         strict::<K, _>("polar_left", |faults| decompose(faults, self.raw(), true)).map(Polar::wrap)

@@ -43,10 +43,18 @@ fn gemm(
     blas::gemm(alpha, a, b, beta, c)
 }
 
-/// As in BLAS, a zero `alpha` or `beta` means that its operands are not read. Each method gives
-/// [`Error::Shape`] or [`Error::DeviceMismatch`] if the operands do not fit, and writes nothing then.
 impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     /// The product with a vector, a matrix or a batch.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// assert_eq!(matrix![[1.0, 2.0], [3.0, 4.0]].matmul(&vector![1.0, 1.0])?, vector![3.0, 7.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) or [`DeviceMismatch`](crate::Error::DeviceMismatch) if the
+    /// operands do not fit.
     #[track_caller]
     pub fn matmul<J: Kind>(&self, b: &Ref<T, D, J>) -> Result<Array<T, D, Product<K, J>>>
     where
@@ -57,6 +65,8 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
 
     /// `self = alpha·a·b + beta·self`. The items of a batch share a matrix `a` or `b`.
     ///
+    /// As in BLAS, a zero `alpha` or `beta` means that its operands are not read.
+    ///
     /// ```
     /// # use orthant::prelude::*;
     /// let a = matrix![[1.0, 2.0], [3.0, 4.0]];
@@ -65,6 +75,10 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     /// assert_eq!(c, matrix![[0.0, 11.0], [11.0, 20.0]]);
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) or [`DeviceMismatch`](crate::Error::DeviceMismatch) if the
+    /// operands do not fit. Nothing is written then.
     #[inline]
     #[track_caller]
     pub fn gemm<A: Matrices, B: Matrices>(
@@ -85,6 +99,17 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
 
 impl<T: Scalar, D: Device> Ref<T, D, Two> {
     /// Adds `alpha·x·yᴴ`, by the rules of [`gemm`](Ref::gemm). For `x·yᵀ`, pass `y.conj()`.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let mut a = Matrix::identity(2);
+    /// a.add_outer(2.0, &vector![1.0, 0.0], &vector![3.0, 4.0])?;
+    /// assert_eq!(a, matrix![[7.0, 8.0], [0.0, 1.0]]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`Ref::gemm`].
     #[track_caller]
     #[doc(alias("ger", "gerc", "geru", "rank_1_update"))]
     pub fn add_outer(&mut self, alpha: T, x: &Ref<T, D, One>, y: &Ref<T, D, One>) -> Result<()> {
@@ -95,6 +120,17 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
 
 impl<T: Scalar, D: Device> Ref<T, D, One> {
     /// `self = alpha·a·x + beta·self`, by the rules of [`gemm`](Ref::gemm).
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let mut y = vector![10.0, 20.0];
+    /// y.gemv(1.0, &matrix![[1.0, 2.0], [3.0, 4.0]], &vector![1.0, 1.0], -1.0)?;
+    /// assert_eq!(y, vector![-7.0, -13.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`Ref::gemm`].
     #[inline]
     #[track_caller]
     pub fn gemv(&mut self, alpha: T, a: &Ref<T, D, Two>, x: &Self, beta: T) -> Result<()> {

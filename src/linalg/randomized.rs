@@ -127,6 +127,17 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
     }
 
     /// As [`svd_randomized`](Self::svd_randomized), with options.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let (a, options) = (matrix![[3.0_f64, 0.0], [0.0, 1.0]], RandomizedSvdOptions::new());
+    /// let svd = a.svd_randomized_with(1, 7, options.oversampling(20).iterations(8))?;
+    /// assert!((svd.s()[0] - 3.0).abs() < 1e-14);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`svd_randomized`](Self::svd_randomized).
     #[track_caller]
     pub fn svd_randomized_with(
         &self,

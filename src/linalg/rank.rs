@@ -69,13 +69,9 @@ fn pinv(faults: &mut Faults, a: Raw<'_>, given: Option<f64>) -> Result<Tensor> {
     Ok(inverse)
 }
 
-/// A singular value counts as zero if it is at most `cutoff` times the largest. By default `cutoff`
-/// is `max(m, n)·ε`, as in NumPy, but never more than 1/128.
-///
-/// Each gives the errors of [`svd`](Self::svd), and
-/// [`InvalidArgument`](crate::Error::InvalidArgument) for a cutoff that is negative or not finite.
 impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
-    /// How many singular values count.
+    /// How many singular values exceed a cutoff times the largest. The cutoff is `max(m, n)·ε`, as in
+    /// NumPy, but never more than 1/128.
     ///
     /// ```
     /// # use orthant::prelude::*;
@@ -83,6 +79,9 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     /// assert_eq!((a.rank()?, a.rank_with_cutoff(1e-3)?), (2, 1));
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// As for [`svd`](Self::svd).
     #[track_caller]
     #[doc(alias = "matrix_rank")]
     pub fn rank(&self) -> Result<K::PerItem<usize, D>> {
@@ -90,18 +89,38 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     }
 
     /// As [`rank`](Self::rank), with a cutoff of your own.
+    ///
+    /// # Errors
+    /// Those of [`rank`](Self::rank), and [`InvalidArgument`](crate::Error::InvalidArgument) for a
+    /// cutoff that is negative or not finite.
     #[track_caller]
     pub fn rank_with_cutoff(&self, cutoff: f64) -> Result<K::PerItem<usize, D>> {
         strict::<K, _>("rank", |faults| K::per_item(rank(faults, self.raw(), Some(cutoff))?))
     }
 
-    /// The Moore-Penrose pseudo-inverse, for any shape and rank.
+    /// The Moore-Penrose pseudo-inverse, for any shape and rank. Singular values below the cutoff of
+    /// [`rank`](Self::rank) count as zero.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let a = matrix![[1.0_f64, 1.0], [1.0, 1.0]];
+    /// assert!((a.pinv()? - &a / 4.0).norm()? < 1e-14);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Those of [`svd`](Self::svd), and [`Overflow`](crate::Error::Overflow) if the result is out of
+    /// range.
     #[track_caller]
     pub fn pinv(&self) -> Result<Array<T, D, K>> {
         strict::<K, _>("pinv", |faults| pinv(faults, self.raw(), None)).map(Array::wrap)
     }
 
     /// As [`pinv`](Self::pinv), with a cutoff of your own.
+    ///
+    /// # Errors
+    /// Those of [`pinv`](Self::pinv), and [`InvalidArgument`](crate::Error::InvalidArgument) for a
+    /// cutoff that is negative or not finite.
     #[track_caller]
     pub fn pinv_with_cutoff(&self, cutoff: f64) -> Result<Array<T, D, K>> {
         strict::<K, _>("pinv", |faults| pinv(faults, self.raw(), Some(cutoff))).map(Array::wrap)

@@ -38,7 +38,7 @@ fn column_space(faults: &mut Faults, a: Raw<'_>, cutoff: Option<f64>) -> Result<
     basis(svd.u.read().col_range(0..rank))
 }
 
-/// These have the cutoff and the errors of [`rank`](Self::rank), and their columns have the phase of
+/// These have the cutoff of [`rank`](Self::rank), and their columns have the phase of
 /// [`Svd::u`](crate::Svd::u). A space of several dimensions has many bases, so engines may differ.
 impl<T: Scalar, D: Device> Ref<T, D, Two> {
     /// Orthonormal columns that span the solutions of `A·x = 0`: n×(n − rank).
@@ -49,6 +49,9 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
     /// assert!((basis - matrix![[0.6], [0.8]]).norm()? < 1e-14);
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// As for [`rank`](Self::rank).
     #[track_caller]
     #[doc(alias("nullspace", "kernel"))]
     pub fn null_space(&self) -> Result<Matrix<T, D>> {
@@ -57,6 +60,9 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
     }
 
     /// As [`null_space`](Self::null_space), with a cutoff of your own.
+    ///
+    /// # Errors
+    /// As for [`rank_with_cutoff`](Self::rank_with_cutoff).
     #[track_caller]
     pub fn null_space_with_cutoff(&self, cutoff: f64) -> Result<Matrix<T, D>> {
         strict::<Two, _>("null_space", |faults| null_space(faults, self.raw(), Some(cutoff)))
@@ -64,6 +70,16 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
     }
 
     /// Orthonormal columns that span those of `A`, which is its range: m×rank.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let basis = matrix![[3.0_f64, 6.0], [4.0, 8.0]].column_space()?;
+    /// assert!((basis - matrix![[0.6], [0.8]]).norm()? < 1e-14);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`rank`](Self::rank).
     #[track_caller]
     #[doc(alias("orth", "range"))]
     pub fn column_space(&self) -> Result<Matrix<T, D>> {
@@ -72,6 +88,9 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
     }
 
     /// As [`column_space`](Self::column_space), with a cutoff of your own.
+    ///
+    /// # Errors
+    /// As for [`rank_with_cutoff`](Self::rank_with_cutoff).
     #[track_caller]
     pub fn column_space_with_cutoff(&self, cutoff: f64) -> Result<Matrix<T, D>> {
         strict::<Two, _>("column_space", |faults| column_space(faults, self.raw(), Some(cutoff)))

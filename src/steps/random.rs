@@ -13,7 +13,7 @@ fn fill(to: Dest<'_>, distribution: Distribution, seed: u64) -> Result<()> {
 
 /// An entry depends only on the seed and on its place in column-major order, by Philox 4×32-10. So
 /// one seed gives the same numbers on every engine and at every thread count, normal ones to
-/// rounding. The only errors are those of a failing device.
+/// rounding.
 impl<T: Scalar, D: Device, K: Kind> Ref<T, D, K> {
     /// Fills each real and imaginary part with a uniform number from [0, 1).
     ///
@@ -24,6 +24,9 @@ impl<T: Scalar, D: Device, K: Kind> Ref<T, D, K> {
     /// assert!((x.mean()? - 0.5).abs() < 0.01);
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// Only those of a failing or full device.
     #[track_caller]
     #[doc(alias = "rand")]
     pub fn fill_uniform(&mut self, seed: u64) -> Result<()> {
@@ -31,6 +34,9 @@ impl<T: Scalar, D: Device, K: Kind> Ref<T, D, K> {
     }
 
     /// Fills the entries with normal numbers of mean 0 and variance 1.
+    ///
+    /// # Errors
+    /// Only those of a failing or full device.
     #[track_caller]
     #[doc(alias = "randn")]
     pub fn fill_normal(&mut self, seed: u64) -> Result<()> {

@@ -19,6 +19,14 @@ impl<T: Element, D: Device, K: Kind> Ref<T, D, K> {
     /// Overwrites row `indices[i]`, or that entry of a vector, with row `i` of `from`. Where an index
     /// repeats, the last row stays.
     ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let mut x = Vector::zeros(3);
+    /// x.put_rows(&vector![2, 0], &vector![5.0, 7.0])?;
+    /// assert_eq!(x, vector![7.0, 0.0, 5.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Error::Shape`](crate::Error::Shape) or [`Error::OutOfRange`](crate::Error::OutOfRange).
     /// Nothing is written then. The indices are checked as by
@@ -34,6 +42,14 @@ impl<T: Element, D: Device, K: Kind> Ref<T, D, K> {
     }
 
     /// Reorders the rows, or the entries of a vector, so that row `i` is the old row `order[i]`.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let mut x = vector![10.0, 20.0, 30.0];
+    /// x.permute_rows(&vector![2, 0, 1])?;
+    /// assert_eq!(x, vector![30.0, 10.0, 20.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     /// [`Error::Shape`](crate::Error::Shape), [`Error::OutOfRange`](crate::Error::OutOfRange) or

@@ -8,11 +8,13 @@ use crate::gate::{Raw, Tensor, operation};
 use crate::kind::Kind;
 use crate::{Array, Device, Ref};
 
-/// Each of these sorts a vector, or each column on its own; for rows, go through [`t`](Self::t).
-/// NaN counts as the largest value, and equal entries keep their order. They fail only if the device
-/// does.
+/// Each of these sorts a vector, or each column on its own; for rows, go through [`t`](Self::t). NaN
+/// counts as the largest value, and equal entries keep their order.
 impl<T: Element + PartialOrd, D: Device, K: Kind> Ref<T, D, K> {
     /// The entries in ascending order.
+    ///
+    /// # Errors
+    /// Only those of a failing or full device.
     #[track_caller]
     pub fn sort(&self) -> Result<Array<T, D, K>> {
         operation("sort", |_| picked(self.raw(), order(self.raw(), false)?.read())).map(Array::wrap)
@@ -25,6 +27,9 @@ impl<T: Element + PartialOrd, D: Device, K: Kind> Ref<T, D, K> {
     /// assert_eq!(vector![3.0, 1.0, 2.0, 1.0].argsort()?, vector![1, 3, 2, 0]);
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// Only those of a failing or full device.
     #[track_caller]
     pub fn argsort(&self) -> Result<Array<usize, D, K>> {
         let order = operation("argsort", |_| order(self.raw(), false))?;
@@ -32,6 +37,12 @@ impl<T: Element + PartialOrd, D: Device, K: Kind> Ref<T, D, K> {
     }
 
     /// The `k` largest entries, the largest first, and their positions.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// assert_eq!(vector![3.0, 9.0, 5.0].top_k(2)?, (vector![9.0, 5.0], vector![1, 2]));
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     /// [`Error::InvalidArgument`](crate::Error::InvalidArgument) if there are fewer than `k`.
@@ -45,6 +56,12 @@ impl<T: Element + PartialOrd, D: Device, K: Kind> Ref<T, D, K> {
 
 impl<T: Element + std::ops::Add, D: Device, K: Kind> Ref<T, D, K> {
     /// The running sums of a vector, or down each column. Their error does not grow with the length.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// assert_eq!(vector![1.0, 2.0, 3.0].cumsum()?, vector![1.0, 3.0, 6.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).

@@ -32,6 +32,13 @@ pub fn hstack<T: Element, D: Device, K: Kind>(
 
 /// Puts matrices or batches on top of each other. Vectors become one long vector.
 ///
+/// ```
+/// # use orthant::prelude::*;
+/// let a = matrix![[1.0, 2.0], [3.0, 4.0]];
+/// assert_eq!(vstack(&[&a, &a.slice(..1, ..)])?.col(0), vector![1.0, 3.0, 1.0]);
+/// # Ok::<(), Error>(())
+/// ```
+///
 /// # Errors
 /// As for [`hstack`].
 #[track_caller]
@@ -41,6 +48,13 @@ pub fn vstack<T: Element, D: Device, K: Kind>(parts: &[&Ref<T, D, K>]) -> Result
 }
 
 /// Makes a batch of matrices, or of vectors as single columns.
+///
+/// ```
+/// # use orthant::prelude::*;
+/// let a = matrix![[1.0, 2.0], [0.0, 3.0]];
+/// assert_eq!(stack(&[&a, &Matrix::identity(2)])?.det()?, vector![3.0, 1.0]);
+/// # Ok::<(), Error>(())
+/// ```
 ///
 /// # Errors
 /// As for [`hstack`].

@@ -48,6 +48,13 @@ pub trait Structure<T: Scalar, D: Device, K: Matrices>: Storage<T, D, K> {
 
     /// The entry at a position, stored or not, on any device.
     ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let a = matrix![[1.0, f64::NAN], [2.0, 3.0]];
+    /// assert_eq!((a.lower().entry((0, 1))?, a.hermitian(Uplo::Lower).entry((0, 1))?), (0.0, 2.0));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Error::OutOfRange`](crate::Error::OutOfRange).
     #[track_caller]
@@ -57,6 +64,9 @@ pub trait Structure<T: Scalar, D: Device, K: Matrices>: Storage<T, D, K> {
     }
 
     /// The whole matrix.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if a Hermitian or symmetric matrix is not square.
     #[track_caller]
     #[doc(alias = "tpttr")]
     fn to_dense(&self) -> Result<Array<T, D, K>> {
@@ -72,6 +82,9 @@ pub trait Structure<T: Scalar, D: Device, K: Matrices>: Storage<T, D, K> {
     /// assert_eq!((a.lower().norm_1()?, a.lower().norm_inf()?), (4.0, 6.0));
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if a Hermitian or symmetric matrix is not square.
     #[track_caller]
     #[doc(alias("lantr", "lansy", "lanhe", "langb", "langt", "lanhb", "lantb", "lanhp", "lantp"))]
     fn norm(&self) -> Result<K::PerItem<T::Real, D>> {
@@ -79,24 +92,36 @@ pub trait Structure<T: Scalar, D: Device, K: Matrices>: Storage<T, D, K> {
     }
 
     /// The largest sum of magnitudes in a column.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if a Hermitian or symmetric matrix is not square.
     #[track_caller]
     fn norm_1(&self) -> Result<K::PerItem<T::Real, D>> {
         norm::<_, D, K>("norm_1", self.storage_of(), Stored::norm_1)
     }
 
     /// The largest sum of magnitudes in a row.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if a Hermitian or symmetric matrix is not square.
     #[track_caller]
     fn norm_inf(&self) -> Result<K::PerItem<T::Real, D>> {
         norm::<_, D, K>("norm_inf", self.storage_of(), Stored::norm_inf)
     }
 
     /// The largest magnitude.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if a Hermitian or symmetric matrix is not square.
     #[track_caller]
     fn norm_max(&self) -> Result<K::PerItem<T::Real, D>> {
         norm::<_, D, K>("norm_max", self.storage_of(), Stored::norm_max)
     }
 
     /// `A·b`, for a vector, a matrix or a batch `b`.
+    ///
+    /// # Errors
+    /// Those of [`Structure`].
     #[track_caller]
     fn matmul<J: Kind>(&self, b: &Ref<T, D, J>) -> Result<Array<T, D, Product<K, J>>>
     where
@@ -107,6 +132,9 @@ pub trait Structure<T: Scalar, D: Device, K: Matrices>: Storage<T, D, K> {
     }
 
     /// `b·A`. A vector goes in [`as_row`](Ref::as_row).
+    ///
+    /// # Errors
+    /// Those of [`Structure`].
     #[track_caller]
     fn rmatmul<J: Matrices>(&self, b: &Ref<T, D, J>) -> Result<Array<T, D, Product<K, J>>>
     where
@@ -118,6 +146,17 @@ pub trait Structure<T: Scalar, D: Device, K: Matrices>: Storage<T, D, K> {
 
     /// `c = alpha·A·b + beta·c`. As in BLAS, a zero `alpha` or `beta` means that its operands are
     /// not read.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let (a, mut c) = (Diagonal::new(&vector![2.0, 3.0])?, vector![10.0, 20.0]);
+    /// a.matmul_into(2.0, &vector![1.0, 1.0], 1.0, &mut c)?;
+    /// assert_eq!(c, vector![14.0, 26.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Those of [`Structure`].
     #[track_caller]
     #[doc(alias("symv", "hemv", "symm", "hemm", "gbmv", "sbmv", "hbmv", "spmv", "hpmv"))]
     #[doc(alias("tbmv", "tpmv", "lagtm", "dgmm"))]
@@ -137,6 +176,9 @@ pub trait Structure<T: Scalar, D: Device, K: Matrices>: Storage<T, D, K> {
     }
 
     /// `c = alpha·b·A + beta·c`, by the rules of [`matmul_into`](Self::matmul_into).
+    ///
+    /// # Errors
+    /// Those of [`Structure`].
     #[track_caller]
     fn rmatmul_into<J: Matrices>(
         &self,

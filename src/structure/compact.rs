@@ -69,7 +69,6 @@ impl<T, D, S> Compact<T, D, S> {
     }
 }
 
-/// The copies fail only with [`Error::OutOfMemory`](crate::Error::OutOfMemory).
 impl<T: Scalar, D: Device, S: Form> Compact<T, D, S> {
     /// The device that holds the entries.
     pub fn device(&self) -> &D {
@@ -78,6 +77,13 @@ impl<T: Scalar, D: Device, S: Form> Compact<T, D, S> {
 
     /// The stored entries, as LAPACK lays them out. A band has entry (`i`, `j`) in row
     /// `upper + i − j` of column `j`, and zeros in its corners. A packed triangle is one column.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let a = Banded::from_dense(&matrix![[1.0, 2.0], [0.0, 3.0]], 0, 1)?;
+    /// assert_eq!(*a.storage(), matrix![[0.0, 2.0], [1.0, 3.0]]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn storage(&self) -> &MatrixRef<T, D> {
         Ref::wrap(self.owned.data.raw())
     }
@@ -96,30 +102,45 @@ impl<T: Scalar, D: Device, S: Form> Compact<T, D, S> {
     }
 
     /// A copy on `device`.
+    ///
+    /// # Errors
+    /// [`OutOfMemory`](crate::Error::OutOfMemory).
     #[track_caller]
     pub fn to<E: Device>(&self, device: &E) -> Result<Compact<T, E, S>> {
         Ok(self.holding(self.storage().to(device)?))
     }
 
     /// A copy on the default [`Cpu`].
+    ///
+    /// # Errors
+    /// [`OutOfMemory`](crate::Error::OutOfMemory).
     #[track_caller]
     pub fn to_cpu(&self) -> Result<Compact<T, Cpu, S>> {
         Ok(self.holding(self.storage().to_cpu()?))
     }
 
     /// A copy on the same device.
+    ///
+    /// # Errors
+    /// [`OutOfMemory`](crate::Error::OutOfMemory).
     #[track_caller]
     pub fn try_clone(&self) -> Result<Self> {
         Ok(self.holding(self.storage().try_clone()?))
     }
 
     /// A transposed copy.
+    ///
+    /// # Errors
+    /// [`OutOfMemory`](crate::Error::OutOfMemory).
     #[track_caller]
     pub fn to_transpose(&self) -> Result<Self> {
         operation("to_transpose", |_| transposed(self.owned.read(), false)).map(Self::wrap)
     }
 
     /// A conjugated and transposed copy.
+    ///
+    /// # Errors
+    /// [`OutOfMemory`](crate::Error::OutOfMemory).
     #[track_caller]
     pub fn to_adjoint(&self) -> Result<Self> {
         operation("to_adjoint", |_| transposed(self.owned.read(), true)).map(Self::wrap)
@@ -127,7 +148,10 @@ impl<T: Scalar, D: Device, S: Form> Compact<T, D, S> {
 }
 
 impl<T: Scalar, D: Device, S: OneSided> Compact<T, D, S> {
-    /// The same matrix with ones on its diagonal. It fails only if the device does.
+    /// The same matrix with ones on its diagonal.
+    ///
+    /// # Errors
+    /// Only those of a failing or full device.
     #[track_caller]
     pub fn into_unit(mut self) -> Result<Self> {
         operation("into_unit", |_| set_unit_diagonal(self.owned.write())).map(|()| self)

@@ -12,7 +12,6 @@ use crate::gate::{Raw, checked_bytes, maps, operation};
 use crate::linalg::intake::require_square;
 use crate::{Device, MatrixRef, VectorRef};
 
-/// A constructor gives [`Error::Shape`](crate::Error::Shape) if its arguments do not fit.
 impl<T: Scalar, D: Device> Diagonal<T, D> {
     /// The matrix with this diagonal.
     ///
@@ -22,6 +21,9 @@ impl<T: Scalar, D: Device> Diagonal<T, D> {
     /// assert_eq!(a.solve(&vector![1.0, 1.0])?, vector![0.5, 0.25]);
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// [`OutOfMemory`](crate::Error::OutOfMemory).
     #[track_caller]
     pub fn new(diagonal: &VectorRef<T, D>) -> Result<Self> {
         let scheme = Scheme::band(diagonal.len(), 0, 0);
@@ -29,15 +31,20 @@ impl<T: Scalar, D: Device> Diagonal<T, D> {
     }
 
     /// The diagonal of a square matrix.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless `a` is square.
     #[track_caller]
     pub fn from_dense(a: &MatrixRef<T, D>) -> Result<Self> {
         operation("from_dense", |op| square_band(op, a.raw(), 0)).map(Compact::wrap)
     }
 }
 
-/// A constructor gives [`Error::Shape`](crate::Error::Shape) if its arguments do not fit.
 impl<T: Scalar, D: Device> Tridiagonal<T, D> {
     /// The matrix with these three diagonals, the outer two shorter by one.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if the lengths do not fit.
     #[track_caller]
     pub fn from_diagonals(
         lower: &VectorRef<T, D>,
@@ -49,15 +56,20 @@ impl<T: Scalar, D: Device> Tridiagonal<T, D> {
     }
 
     /// The three middle diagonals of a square matrix.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless `a` is square.
     #[track_caller]
     pub fn from_dense(a: &MatrixRef<T, D>) -> Result<Self> {
         operation("from_dense", |op| square_band(op, a.raw(), 1)).map(Compact::wrap)
     }
 }
 
-/// A constructor gives [`Error::Shape`](crate::Error::Shape) if its arguments do not fit.
 impl<T: Scalar, D: Device> Banded<T, D> {
     /// The diagonal of `a`, with `lower` more diagonals below it and `upper` above.
+    ///
+    /// # Errors
+    /// [`OutOfMemory`](crate::Error::OutOfMemory) or [`TooLarge`](crate::Error::TooLarge).
     #[track_caller]
     pub fn from_dense(a: &MatrixRef<T, D>, lower: usize, upper: usize) -> Result<Self> {
         operation("from_dense", |_| band(a.raw(), lower, upper)).map(Compact::wrap)
@@ -73,6 +85,9 @@ impl<T: Scalar, D: Device> Banded<T, D> {
     /// assert_eq!(a.to_dense()?, matrix![[1.0, 4.0, 0.0], [0.0, 2.0, 5.0], [0.0, 0.0, 3.0]]);
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless `bands` has more than `lower` rows.
     #[track_caller]
     pub fn from_bands(bands: &MatrixRef<T, D>, rows: usize, lower: usize) -> Result<Self> {
         operation("from_bands", |op| from_bands(op, bands.raw(), rows, lower, Rest::Zeros))
@@ -80,9 +95,11 @@ impl<T: Scalar, D: Device> Banded<T, D> {
     }
 }
 
-/// A constructor gives [`Error::Shape`](crate::Error::Shape) if its arguments do not fit.
 impl<T: Scalar, D: Device> HermitianBanded<T, D> {
     /// The diagonal of `a`, with `width` more diagonals on each side.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless `a` is square.
     #[track_caller]
     pub fn from_dense(a: &Hermitian<'_, T, D>, width: usize) -> Result<Self> {
         operation("from_dense", |op| narrowed(op, a.storage_of(), Some(width))).map(Compact::wrap)
@@ -90,6 +107,9 @@ impl<T: Scalar, D: Device> HermitianBanded<T, D> {
 
     /// The matrix whose diagonals on one side are the rows of `bands`, laid out as by
     /// [`storage`](Self::storage). The imaginary part of the diagonal is not read.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if `bands` has no rows.
     #[track_caller]
     pub fn from_bands(bands: &MatrixRef<T, D>, uplo: Uplo) -> Result<Self> {
         operation("from_bands", |op| one_side(op, bands.raw(), uplo, Rest::Hermitian))
@@ -97,9 +117,11 @@ impl<T: Scalar, D: Device> HermitianBanded<T, D> {
     }
 }
 
-/// A constructor gives [`Error::Shape`](crate::Error::Shape) if its arguments do not fit.
 impl<T: Scalar, D: Device> TriangularBanded<T, D> {
     /// The diagonal of a square `a`, with `width` more diagonals.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless `a` is square.
     #[track_caller]
     pub fn from_dense(a: &Triangular<'_, T, D>, width: usize) -> Result<Self> {
         operation("from_dense", |op| narrowed(op, a.storage_of(), Some(width))).map(Compact::wrap)
@@ -107,6 +129,16 @@ impl<T: Scalar, D: Device> TriangularBanded<T, D> {
 
     /// The matrix whose diagonals are the rows of `bands`, laid out as by
     /// [`storage`](Self::storage).
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let a = TriangularBanded::from_bands(&matrix![[1.0, 1.0], [-1.0, 0.0]], Uplo::Lower)?;
+    /// assert_eq!(a.solve(&vector![1.0, 2.0])?, vector![1.0, 3.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if `bands` has no rows.
     #[track_caller]
     pub fn from_bands(bands: &MatrixRef<T, D>, uplo: Uplo) -> Result<Self> {
         operation("from_bands", |op| one_side(op, bands.raw(), uplo, Rest::Zeros))
@@ -114,9 +146,19 @@ impl<T: Scalar, D: Device> TriangularBanded<T, D> {
     }
 }
 
-/// A constructor gives [`Error::Shape`](crate::Error::Shape) if its arguments do not fit.
 impl<T: Scalar, D: Device> HermitianPacked<T, D> {
     /// The stored triangle of `a`.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let a = matrix![[4.0, f64::NAN], [2.0, 5.0]];
+    /// let packed = HermitianPacked::from_dense(&a.hermitian(Uplo::Lower))?;
+    /// assert_eq!((packed.storage().len(), packed.cholesky()?.det()?), (3, 16.0));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless `a` is square.
     #[track_caller]
     pub fn from_dense(a: &Hermitian<'_, T, D>) -> Result<Self> {
         operation("from_dense", |op| narrowed(op, a.storage_of(), None)).map(Compact::wrap)
@@ -124,6 +166,9 @@ impl<T: Scalar, D: Device> HermitianPacked<T, D> {
 
     /// The matrix of one triangle, given column after column. The imaginary part of the diagonal is
     /// not read.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless there are `n·(n + 1)/2` entries for some `n`.
     #[track_caller]
     pub fn from_packed(entries: &VectorRef<T, D>, uplo: Uplo) -> Result<Self> {
         operation("from_packed", |op| packed(op, entries.raw(), uplo, Rest::Hermitian))
@@ -131,9 +176,11 @@ impl<T: Scalar, D: Device> HermitianPacked<T, D> {
     }
 }
 
-/// A constructor gives [`Error::Shape`](crate::Error::Shape) if its arguments do not fit.
 impl<T: Scalar, D: Device> TriangularPacked<T, D> {
     /// A square triangle.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless `a` is square.
     #[track_caller]
     #[doc(alias = "trttp")]
     pub fn from_dense(a: &Triangular<'_, T, D>) -> Result<Self> {
@@ -148,6 +195,9 @@ impl<T: Scalar, D: Device> TriangularPacked<T, D> {
     /// assert_eq!(a.to_dense()?, matrix![[1.0, 2.0], [0.0, 3.0]]);
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless there are `n·(n + 1)/2` entries for some `n`.
     #[track_caller]
     pub fn from_packed(entries: &VectorRef<T, D>, uplo: Uplo) -> Result<Self> {
         operation("from_packed", |op| packed(op, entries.raw(), uplo, Rest::Zeros))

@@ -38,6 +38,9 @@ pub trait StorageMut {
 /// This trait is sealed.
 pub trait StructureMut<T: Scalar, D: Device, K: Matrices>: Structure<T, D, K> + StorageMut {
     /// Overwrites the entries with those of `x`, which may be on any device.
+    ///
+    /// # Errors
+    /// Those of [`StructureMut`].
     #[track_caller]
     #[doc(alias = "lacpy")]
     fn copy_from<E: Device>(&mut self, x: &impl Structure<T, E, K>) -> Result<()> {
@@ -45,6 +48,9 @@ pub trait StructureMut<T: Scalar, D: Device, K: Matrices>: Structure<T, D, K> + 
     }
 
     /// `self = alpha·x + beta·self`. A zero `alpha` or `beta` means that its operand is not read.
+    ///
+    /// # Errors
+    /// Those of [`StructureMut`].
     #[track_caller]
     #[doc(alias("axpy", "axpby"))]
     fn add_scaled(&mut self, alpha: T, x: &impl Structure<T, D, K>, beta: T) -> Result<()> {
@@ -54,6 +60,9 @@ pub trait StructureMut<T: Scalar, D: Device, K: Matrices>: Structure<T, D, K> + 
     }
 
     /// `self = factor·self`. Zero clears the entries without reading them.
+    ///
+    /// # Errors
+    /// Those of [`StructureMut`].
     #[track_caller]
     #[doc(alias = "scal")]
     fn scale_assign(&mut self, factor: T) -> Result<()> {
@@ -61,6 +70,9 @@ pub trait StructureMut<T: Scalar, D: Device, K: Matrices>: Structure<T, D, K> + 
     }
 
     /// Multiplies each of its own entries by that of `x`.
+    ///
+    /// # Errors
+    /// Those of [`StructureMut`].
     #[track_caller]
     fn mul_elem_assign(&mut self, x: &impl Structure<T, D, K>) -> Result<()> {
         operation("mul_elem_assign", |op| {
@@ -69,6 +81,9 @@ pub trait StructureMut<T: Scalar, D: Device, K: Matrices>: Structure<T, D, K> + 
     }
 
     /// Divides each of its own entries by that of `x`. The zeros around them stay zeros.
+    ///
+    /// # Errors
+    /// Those of [`StructureMut`].
     #[track_caller]
     fn div_elem_assign(&mut self, x: &impl Structure<T, D, K>) -> Result<()> {
         operation("div_elem_assign", |op| {
@@ -97,6 +112,9 @@ pub trait StructureMut<T: Scalar, D: Device, K: Matrices>: Structure<T, D, K> + 
 /// This trait is sealed.
 pub trait RankUpdate<T: Scalar, D: Device, K: Matrices>: StructureMut<T, D, K> {
     /// `self = alpha·a·a' + beta·self`. For a Hermitian matrix both factors must be real.
+    ///
+    /// # Errors
+    /// Those of [`StructureMut`].
     #[track_caller]
     #[doc(alias("syr", "her", "spr", "hpr", "syrk", "herk"))]
     fn rank_update<J: Kind>(&mut self, alpha: T, a: &Ref<T, D, J>, beta: T) -> Result<()> {
@@ -106,6 +124,9 @@ pub trait RankUpdate<T: Scalar, D: Device, K: Matrices>: StructureMut<T, D, K> {
     }
 
     /// `self = alpha·a·b' + alpha'·b·a' + beta·self`. For a Hermitian matrix `beta` must be real.
+    ///
+    /// # Errors
+    /// Those of [`StructureMut`].
     #[track_caller]
     #[doc(alias("syr2", "her2", "spr2", "hpr2", "syr2k", "her2k"))]
     fn rank_2_update<J: Kind>(

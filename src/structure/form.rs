@@ -2,6 +2,17 @@
 //! [`TriangleMut`](crate::TriangleMut) apart.
 //!
 //! You need them only to write one function for several structures. The traits are sealed.
+//!
+//! ```
+//! # use orthant::prelude::*;
+//! use orthant::{Compact, form::Form};
+//!
+//! fn stored<S: Form>(a: &Compact<f64, Cpu, S>) -> usize {
+//!     a.storage().len()
+//! }
+//! assert_eq!(stored(&Tridiagonal::from_dense(&Matrix::identity(10))?), 30);
+//! # Ok::<(), Error>(())
+//! ```
 
 mod sealed {
     pub trait Sealed {}

@@ -16,8 +16,7 @@ use crate::{Array, Cholesky, Cpu, Device, Each, Eigh, Ldl, PivotedCholesky, Ref,
 /// The Hermitian or real symmetric matrix of which a view holds one triangle. The other triangle and
 /// the imaginary part of the diagonal are never read.
 ///
-/// [`Structure`] has its products, and [`Solve`] its solves, for which it may be indefinite. Its own
-/// methods give the errors of those of [`Ref`], but for `NotHermitian`.
+/// [`Structure`] has its products, and [`Solve`] its solves, for which it may be indefinite.
 ///
 /// ```
 /// # use orthant::prelude::*;
@@ -49,30 +48,45 @@ impl<T: Scalar, D: Device, K: Matrices> Hermitian<'_, T, D, K> {
     }
 
     /// As [`to`](Self::to), on the default [`Cpu`].
+    ///
+    /// # Errors
+    /// As for [`to`](Self::to).
     #[track_caller]
     pub fn to_cpu(&self) -> Result<Hermitian<'static, T, Cpu, K>> {
         self.to(&Cpu::default())
     }
 
     /// See [`Ref::cholesky`].
+    ///
+    /// # Errors
+    /// The same, but for [`NotHermitian`](crate::Error::NotHermitian).
     #[track_caller]
     pub fn cholesky(&self) -> Result<Cholesky<T, D, K>> {
         Cholesky::of(self.stored.raw(), Reading::Triangle(self.uplo))
     }
 
     /// See [`Ref::ldl`].
+    ///
+    /// # Errors
+    /// The same, but for [`NotHermitian`](crate::Error::NotHermitian).
     #[track_caller]
     pub fn ldl(&self) -> Result<Ldl<T, D, K>> {
         Ldl::of(self.stored.raw(), Reading::Triangle(self.uplo))
     }
 
     /// See [`Ref::eigh`].
+    ///
+    /// # Errors
+    /// The same, but for [`NotHermitian`](crate::Error::NotHermitian).
     #[track_caller]
     pub fn eigh(&self) -> Result<Eigh<T, D, K>> {
         Eigh::of(self.stored.raw(), Reading::Triangle(self.uplo))
     }
 
     /// See [`Ref::eigvalsh`].
+    ///
+    /// # Errors
+    /// The same, but for [`NotHermitian`](crate::Error::NotHermitian).
     #[track_caller]
     pub fn eigvalsh(&self) -> Result<Array<T::Real, D, K::Column>> {
         Eigh::<T, D, K>::values_of(self.stored.raw(), Reading::Triangle(self.uplo))
@@ -81,12 +95,18 @@ impl<T: Scalar, D: Device, K: Matrices> Hermitian<'_, T, D, K> {
 
 impl<T: Scalar, D: Device> Hermitian<'_, T, D, Two> {
     /// See [`Ref::cholesky_pivoted`].
+    ///
+    /// # Errors
+    /// The same, but for [`NotHermitian`](crate::Error::NotHermitian).
     #[track_caller]
     pub fn cholesky_pivoted(&self) -> Result<PivotedCholesky<T, D>> {
         PivotedCholesky::of(self.stored.raw(), Reading::Triangle(self.uplo), None)
     }
 
     /// See [`Ref::cholesky_pivoted_with_cutoff`].
+    ///
+    /// # Errors
+    /// The same, but for [`NotHermitian`](crate::Error::NotHermitian).
     #[track_caller]
     pub fn cholesky_pivoted_with_cutoff(&self, cutoff: f64) -> Result<PivotedCholesky<T, D>> {
         PivotedCholesky::of(self.stored.raw(), Reading::Triangle(self.uplo), Some(cutoff))
@@ -95,18 +115,27 @@ impl<T: Scalar, D: Device> Hermitian<'_, T, D, Two> {
 
 impl<T: Scalar, D: Device> Hermitian<'_, T, D, Three> {
     /// See [`Ref::ldl_each`].
+    ///
+    /// # Errors
+    /// The same, but for [`NotHermitian`](crate::Error::NotHermitian).
     #[track_caller]
     pub fn ldl_each(&self) -> Result<Each<Ldl<T, D, Three>, D>> {
         Ldl::of_each(&self.stored, Reading::Triangle(self.uplo))
     }
 
     /// See [`Ref::cholesky_each`].
+    ///
+    /// # Errors
+    /// The same, but for [`NotHermitian`](crate::Error::NotHermitian).
     #[track_caller]
     pub fn cholesky_each(&self) -> Result<Each<Cholesky<T, D, Three>, D>> {
         Cholesky::of_each(&self.stored, Reading::Triangle(self.uplo))
     }
 
     /// See [`Ref::eigh_each`].
+    ///
+    /// # Errors
+    /// The same, but for [`NotHermitian`](crate::Error::NotHermitian).
     #[track_caller]
     pub fn eigh_each(&self) -> Result<Each<Eigh<T, D, Three>, D>> {
         Eigh::of_each(&self.stored, Reading::Triangle(self.uplo))

@@ -17,6 +17,9 @@ impl<T: Scalar, D: Device> Hermitian<'_, T, D, Two> {
     }
 
     /// See [`Ref::eigh_range`](crate::Ref::eigh_range).
+    ///
+    /// # Errors
+    /// The same, but for [`NotHermitian`](crate::Error::NotHermitian).
     #[track_caller]
     pub fn eigh_range(&self, range: impl RangeBounds<usize>) -> Result<Eigh<T, D>> {
         let (a, reading) = self.input();
@@ -24,6 +27,9 @@ impl<T: Scalar, D: Device> Hermitian<'_, T, D, Two> {
     }
 
     /// See [`Ref::eigvalsh_range`](crate::Ref::eigvalsh_range).
+    ///
+    /// # Errors
+    /// The same, but for [`NotHermitian`](crate::Error::NotHermitian).
     #[track_caller]
     pub fn eigvalsh_range(&self, range: impl RangeBounds<usize>) -> Result<Vector<T::Real, D>> {
         let (a, reading) = self.input();
@@ -31,6 +37,9 @@ impl<T: Scalar, D: Device> Hermitian<'_, T, D, Two> {
     }
 
     /// See [`Ref::eigh_between`](crate::Ref::eigh_between).
+    ///
+    /// # Errors
+    /// The same, but for [`NotHermitian`](crate::Error::NotHermitian).
     #[track_caller]
     pub fn eigh_between(&self, low: f64, high: f64) -> Result<Eigh<T, D>> {
         let (a, reading) = self.input();
@@ -38,6 +47,9 @@ impl<T: Scalar, D: Device> Hermitian<'_, T, D, Two> {
     }
 
     /// See [`Ref::eigvalsh_between`](crate::Ref::eigvalsh_between).
+    ///
+    /// # Errors
+    /// The same, but for [`NotHermitian`](crate::Error::NotHermitian).
     #[track_caller]
     pub fn eigvalsh_between(&self, low: f64, high: f64) -> Result<Vector<T::Real, D>> {
         let (a, reading) = self.input();
@@ -45,12 +57,18 @@ impl<T: Scalar, D: Device> Hermitian<'_, T, D, Two> {
     }
 
     /// See [`Ref::eigh_generalized`](crate::Ref::eigh_generalized).
+    ///
+    /// # Errors
+    /// The same, but for [`NotHermitian`](crate::Error::NotHermitian).
     #[track_caller]
     pub fn eigh_generalized(&self, b: &Hermitian<'_, T, D>) -> Result<Eigh<T, D>> {
         definite::pairs(self.input(), b.input())
     }
 
     /// See [`Ref::eigvalsh_generalized`](crate::Ref::eigvalsh_generalized).
+    ///
+    /// # Errors
+    /// The same, but for [`NotHermitian`](crate::Error::NotHermitian).
     #[track_caller]
     pub fn eigvalsh_generalized(&self, b: &Hermitian<'_, T, D>) -> Result<Vector<T::Real, D>> {
         definite::values(self.input(), b.input())

@@ -49,6 +49,9 @@ impl<T: Scalar, D: Device, K: Matrices> Symmetric<'_, T, D, K> {
     }
 
     /// As [`to`](Self::to), on the default [`Cpu`].
+    ///
+    /// # Errors
+    /// As for [`to`](Self::to).
     #[track_caller]
     pub fn to_cpu(&self) -> Result<Symmetric<'static, T, Cpu, K>> {
         self.to(&Cpu::default())

@@ -14,6 +14,14 @@ use crate::{Device, Ref, ViewMut};
 
 /// One triangle of a mutable view, as a triangular, Hermitian or symmetric matrix. The other
 /// triangle is neither read nor written. [`StructureMut`] and [`RankUpdate`] have its methods.
+///
+/// ```
+/// # use orthant::prelude::*;
+/// let mut a = matrix![[1.0, 2.0], [3.0, 4.0]];
+/// a.upper_mut().scale_assign(10.0)?;
+/// assert_eq!(a, matrix![[10.0, 20.0], [3.0, 40.0]]);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct TriangleMut<'a, T, D, K, S> {
     stored: ViewMut<'a, T, D, K>,
     scheme: Scheme,

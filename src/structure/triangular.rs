@@ -47,7 +47,6 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     }
 }
 
-/// The products give the errors of [`Structure`], and the solves those of [`Solve`].
 impl<'a, T: Scalar, D: Device, K: Matrices> Triangular<'a, T, D, K> {
     fn new(stored: Held<'a, T, D, K>, uplo: Uplo, rest: Rest) -> Self {
         Self { stored, uplo, rest, transposed: false, conjugated: false }
@@ -73,12 +72,22 @@ impl<'a, T: Scalar, D: Device, K: Matrices> Triangular<'a, T, D, K> {
     }
 
     /// As [`to`](Self::to), on the default [`Cpu`].
+    ///
+    /// # Errors
+    /// As for [`to`](Self::to).
     #[track_caller]
     pub fn to_cpu(&self) -> Result<Triangular<'static, T, Cpu, K>> {
         self.to(&Cpu::default())
     }
 
     /// With ones for the diagonal, which is then not read either.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let a = matrix![[f64::NAN, f64::NAN], [2.0, f64::NAN]];
+    /// assert_eq!(a.lower().unit().t().to_dense()?, matrix![[1.0, 2.0], [0.0, 1.0]]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn unit(&self) -> Self {
         Self { rest: Rest::UnitDiagonal, ..self.clone() }
     }
@@ -94,6 +103,17 @@ impl<'a, T: Scalar, D: Device, K: Matrices> Triangular<'a, T, D, K> {
     }
 
     /// Overwrites `b` with `A·b`, for a square `A`.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let mut b = vector![1.0, 1.0];
+    /// matrix![[1.0, 2.0], [f64::NAN, 3.0]].upper().matmul_in_place(&mut b)?;
+    /// assert_eq!(b, vector![3.0, 3.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Those of [`Structure`].
     #[track_caller]
     #[doc(alias("trmm", "trmv"))]
     pub fn matmul_in_place<J: Kind>(&self, b: &mut Ref<T, D, J>) -> Result<()>
@@ -105,6 +125,9 @@ impl<'a, T: Scalar, D: Device, K: Matrices> Triangular<'a, T, D, K> {
     }
 
     /// Overwrites `b` with `b·A`, for a square `A`.
+    ///
+    /// # Errors
+    /// Those of [`Structure`].
     #[track_caller]
     pub fn rmatmul_in_place<J: Matrices>(&self, b: &mut Ref<T, D, J>) -> Result<()>
     where
@@ -115,6 +138,9 @@ impl<'a, T: Scalar, D: Device, K: Matrices> Triangular<'a, T, D, K> {
     }
 
     /// The `x` of `x·A = b`.
+    ///
+    /// # Errors
+    /// As for [`Solve::solve`].
     #[track_caller]
     pub fn rsolve<J: Matrices>(&self, b: &Ref<T, D, J>) -> Result<Array<T, D, Product<K, J>>>
     where
@@ -129,6 +155,9 @@ impl<'a, T: Scalar, D: Device, K: Matrices> Triangular<'a, T, D, K> {
     }
 
     /// Overwrites `b` with the `x` of `x·A = b`. Of the errors, only an overflow changes `b`.
+    ///
+    /// # Errors
+    /// As for [`Solve::solve`].
     #[track_caller]
     pub fn rsolve_in_place<J: Matrices>(&self, b: &mut Ref<T, D, J>) -> Result<()>
     where

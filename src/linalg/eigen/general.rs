@@ -141,6 +141,14 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
 
     /// As [`eig`](Self::eig), with the [left vectors](Eig::left_vectors) too.
     ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let eig = matrix![[1.0_f64, 1.0], [0.0, 2.0]].eig_with_left()?;
+    /// let y = eig.left_vectors().unwrap().col(1);
+    /// assert!((y - vector![c64::ZERO, c64::ONE]).norm()? < 1e-14);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`eig`](Self::eig). A GPU needs `host_fallback`.
     #[track_caller]

@@ -62,6 +62,10 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
 
 impl<T: Scalar, D: Device> Ref<T, D, Three> {
     /// As [`ldl`](Self::ldl), with the status of each item.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless the items are square. The other errors of
+    /// [`ldl`](Self::ldl) are in the statuses.
     #[track_caller]
     pub fn ldl_each(&self) -> Result<Each<Ldl<T, D, Three>, D>> {
         Ldl::of_each(self, Reading::Hermitian)
@@ -70,6 +74,9 @@ impl<T: Scalar, D: Device> Ref<T, D, Three> {
 
 impl<T: Scalar, D: Device, K: Matrices> Array<T, D, K> {
     /// As [`ldl`](Ref::ldl), in the array's own memory, which is lost on an error.
+    ///
+    /// # Errors
+    /// As for [`Ref::ldl`].
     #[track_caller]
     pub fn into_ldl(self) -> Result<Ldl<T, D, K>> {
         strict::<K, _>("ldl", |faults| Factors::in_place(faults, self.into_tensor())).map(Ldl::wrap)
@@ -84,8 +91,6 @@ fn plain(state: &State, op: &'static str, factor: Tree<'_>) -> Result<Tensor> {
     Ok(factor)
 }
 
-/// The factors give [`Error::NotFactored`](crate::Error::NotFactored) after a failed
-/// [`refactor`](Self::refactor).
 impl<T: Scalar, D: Device, K: Matrices> Ldl<T, D, K> {
     fn wrap(factors: Factors) -> Self {
         Self { factors, marks: PhantomData }
@@ -115,6 +120,9 @@ impl<T: Scalar, D: Device, K: Matrices> Ldl<T, D, K> {
     }
 
     /// The signs of the eigenvalues, which `A` shares with `D`.
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor).
     #[track_caller]
     pub fn inertia(&self) -> Result<Inertia<K::PerItem<usize, D>>> {
         strict::<K, _>("inertia", |faults| {
@@ -129,6 +137,10 @@ impl<T: Scalar, D: Device, K: Matrices> Ldl<T, D, K> {
     }
 
     /// `L`: lower triangular, with ones on its diagonal.
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor), and
+    /// [`Overflow`](crate::Error::Overflow) if an entry of a factor is out of range.
     #[track_caller]
     pub fn l(&self) -> Result<Array<T, D, K>> {
         operation("l", |op| plain(&self.factors.state, op, self.factors.l().lazy()))
@@ -136,17 +148,28 @@ impl<T: Scalar, D: Device, K: Matrices> Ldl<T, D, K> {
     }
 
     /// `D`: Hermitian and block diagonal, with blocks of order 1 or 2.
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor), and
+    /// [`Overflow`](crate::Error::Overflow) if an entry of a factor is out of range.
     #[track_caller]
     pub fn d(&self) -> Result<Array<T, D, K>> {
         operation("d", |op| plain(&self.factors.state, op, self.factors.d())).map(Array::wrap)
     }
 
     /// `P`, as indices: entry (`i`, `j`) of `P·A·Pᵀ` is entry (`p[i]`, `p[j]`) of `A`.
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor).
     pub fn p(&self) -> Result<&Ref<usize, D, K::Column>> {
         self.factors.state.factored("p").map(|_| Ref::wrap(self.factors.perm.raw()))
     }
 
     /// [`p`](Self::p), [`l`](Self::l) and [`d`](Self::d).
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor), and
+    /// [`Overflow`](crate::Error::Overflow) if an entry of a factor is out of range.
     #[track_caller]
     #[allow(clippy::type_complexity)]
     pub fn into_parts(
