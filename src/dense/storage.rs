@@ -57,6 +57,7 @@ pub struct Array<T, D, K> {
 /// assert_eq!(last.try_clone()?, vector![3.0, 4.0]);
 /// # Ok::<(), Error>(())
 /// ```
+#[must_use = "a view changes nothing by itself"]
 pub struct View<'a, T, D, K> {
     raw: Raw<'a>,
     marks: Marks<T, D, K>,
@@ -71,6 +72,7 @@ pub struct View<'a, T, D, K> {
 /// assert_eq!(a, matrix![[0.0, 7.0], [0.0, 7.0]]);
 /// # Ok::<(), Error>(())
 /// ```
+#[must_use = "a view changes nothing by itself"]
 pub struct ViewMut<'a, T, D, K> {
     raw: Raw<'a>,
     marks: Marks<T, D, K>,

@@ -1,5 +1,6 @@
 //! Reductions over all entries, or over each row, column or item.
 
+use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 use std::ops::Add;
 
@@ -10,7 +11,7 @@ use orthant_core::{Dtype, Element, Result, Scalar};
 use super::{Argument, Expr, IntoExpr};
 use crate::Device;
 use crate::dense::Marks;
-use crate::fusion::Tree;
+use crate::fusion::{Tree, describe};
 use crate::gate::operation;
 use crate::kind::{Kind, Matrices, One, Three};
 
@@ -238,6 +239,12 @@ pub struct Along<'a, T, D, K> {
     /// `None` for all entries of all items.
     over: Option<Over>,
     marks: Marks<T, D, K>,
+}
+
+impl<T: Element, D, K> Debug for Along<'_, T, D, K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Along<{}> of {}", T::DTYPE, describe(self.tree.dims()))
+    }
 }
 
 fn reduced(x: Tree<'_>, reduce: call::Reduce, over: Option<Over>) -> Tree<'_> {

@@ -11,13 +11,15 @@ use crate::{Array, Device, Ref};
 /// Each of these sorts a vector, or each column on its own; for rows, go through [`t`](Self::t). NaN
 /// counts as the largest value, and equal entries keep their order.
 impl<T: Element + PartialOrd, D: Device, K: Kind> Ref<T, D, K> {
-    /// The entries in ascending order.
+    /// A copy with the entries in ascending order.
     ///
     /// # Errors
     /// Only those of a failing or full device.
     #[track_caller]
-    pub fn sort(&self) -> Result<Array<T, D, K>> {
-        operation("sort", |_| picked(self.raw(), order(self.raw(), false)?.read())).map(Array::wrap)
+    #[doc(alias = "sort")]
+    pub fn sorted(&self) -> Result<Array<T, D, K>> {
+        operation("sorted", |_| picked(self.raw(), order(self.raw(), false)?.read()))
+            .map(Array::wrap)
     }
 
     /// The positions of the entries, from the smallest entry to the largest.

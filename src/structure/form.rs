@@ -20,7 +20,7 @@ mod sealed {
 
 /// The structure of a [`Compact`](crate::Compact).
 pub trait Form: sealed::Sealed + Send + Sync + 'static {
-    /// The name of the type.
+    #[doc(hidden)]
     const NAME: &'static str;
 }
 

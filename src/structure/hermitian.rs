@@ -25,6 +25,7 @@ use crate::{Array, Cholesky, Cpu, Device, Each, Eigh, Ldl, PivotedCholesky, Ref,
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone)]
+#[must_use = "a view changes nothing by itself"]
 pub struct Hermitian<'a, T: Scalar, D: Device = Cpu, K: Matrices = Two> {
     pub(super) stored: Held<'a, T, D, K>,
     pub(super) uplo: Uplo,

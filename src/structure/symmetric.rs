@@ -26,6 +26,7 @@ use crate::{Cpu, Device, Ref, Solve};
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone)]
+#[must_use = "a view changes nothing by itself"]
 pub struct Symmetric<'a, T: Scalar, D: Device = Cpu, K: Matrices = Two> {
     stored: Held<'a, T, D, K>,
     uplo: Uplo,

@@ -22,6 +22,7 @@ use crate::{Device, Ref, ViewMut};
 /// assert_eq!(a, matrix![[10.0, 20.0], [3.0, 40.0]]);
 /// # Ok::<(), Error>(())
 /// ```
+#[must_use = "a view changes nothing by itself"]
 pub struct TriangleMut<'a, T, D, K, S> {
     stored: ViewMut<'a, T, D, K>,
     scheme: Scheme,

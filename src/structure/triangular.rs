@@ -26,6 +26,7 @@ use crate::{Array, Cpu, Device, Ref, Solve};
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone)]
+#[must_use = "a view changes nothing by itself"]
 pub struct Triangular<'a, T: Scalar, D: Device = Cpu, K: Matrices = Two> {
     stored: Held<'a, T, D, K>,
     /// The triangle of `stored`, before the two changes below.

@@ -97,7 +97,7 @@ fn sorts_are_stable_and_put_nan_last<T: Real, D: Device>(device: &D) -> Result<(
             special.get(random.below(30)).copied().unwrap_or(drawn).into()
         });
         let a = put::<T, D>(device, &keys)?;
-        let (order, sorted, k) = (a.argsort()?.to_cpu()?, get(&a.sort()?)?, m.min(5));
+        let (order, sorted, k) = (a.argsort()?.to_cpu()?, get(&a.sorted()?)?, m.min(5));
         let (top, places) = a.top_k(k)?;
         let (top, places) = (get(&top)?, places.to_cpu()?);
         for j in 0..n {
