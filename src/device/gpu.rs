@@ -95,6 +95,14 @@ pub struct GpuBuilder {
 impl GpuBuilder {
     /// Whether a call that the GPU has no routine for makes a counted round trip through the host.
     /// Otherwise it gives [`Error::Unsupported`](crate::Error::Unsupported).
+    ///
+    /// ```no_run
+    /// # use orthant::prelude::*;
+    /// let gpu = Gpu::builder(0).host_fallback(true).build()?;
+    /// let root = matrix![[4.0_f64, 10.0], [0.0, 9.0]].to(&gpu)?.sqrtm()?;
+    /// assert!((root.get(0, 1)? - 2.0).abs() < 1e-14);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn host_fallback(mut self, allowed: bool) -> Self {
         self.options.host_fallback = allowed;
         self

@@ -48,6 +48,14 @@ pub trait Device: Wrapper + Clone + Debug + Send + Sync + 'static {
     }
 
     /// The copies between this device and the host so far.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let device = AnyDevice::best();
+    /// vector![1.0, 2.0].to(&device)?;
+    /// assert_eq!(device.transfers().upload_bytes, if device.is_host() { 0 } else { 16 });
+    /// # Ok::<(), Error>(())
+    /// ```
     fn transfers(&self) -> Transfers {
         context(self).counters.transfers()
     }
@@ -56,6 +64,17 @@ pub trait Device: Wrapper + Clone + Debug + Send + Sync + 'static {
     ///
     /// It keeps up to 256 MiB of finished temporaries, so a loop of `assign`, `update` and
     /// `refactor` stops adding to the count after its first round.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let cpu = Cpu::native();
+    /// let mut a = cpu.identity::<f64>(8)?;
+    /// a.update(|a| a * a)?;
+    /// let before = cpu.allocations();
+    /// a.update(|a| a * a)?;
+    /// assert_eq!(cpu.allocations(), before);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn allocations(&self) -> usize {
         context(self).counters.allocations()
     }

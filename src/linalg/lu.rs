@@ -189,6 +189,9 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
 
 impl<T: Scalar, D: Device> Ref<T, D, Three> {
     /// As [`lu`](Self::lu), with the status of each item.
+    ///
+    /// # Errors
+    /// Only those of a failing or full device. The errors of [`lu`](Self::lu) are in the statuses.
     #[track_caller]
     pub fn lu_each(&self) -> Result<Each<Lu<T, D, Three>, D>> {
         each("lu", self, |faults| Factors::new(faults, self.raw()).map(Lu::wrap))
@@ -197,20 +200,29 @@ impl<T: Scalar, D: Device> Ref<T, D, Three> {
 
 impl<T: Scalar, D: Device, K: Matrices> Array<T, D, K> {
     /// As [`lu`](Ref::lu), in the array's own memory, which is lost on an error.
+    ///
+    /// # Errors
+    /// As for [`Ref::lu`].
     #[track_caller]
     pub fn into_lu(self) -> Result<Lu<T, D, K>> {
         strict::<K, _>("lu", |faults| Factors::in_place(faults, self.into_tensor())).map(Lu::wrap)
     }
 }
 
-/// The factors give [`Error::NotFactored`](crate::Error::NotFactored) after a failed
-/// [`refactor`](Self::refactor).
 impl<T: Scalar, D: Device, K: Matrices> Lu<T, D, K> {
     fn wrap(factors: Factors) -> Self {
         Self { factors, marks: PhantomData }
     }
 
     /// Factors another matrix of the same shape, in the same memory.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let mut lu = Matrix::identity(2).into_lu()?;
+    /// lu.refactor(&matrix![[2.0, 1.0], [4.0, 3.0]])?;
+    /// assert_eq!(lu.det()?, 2.0);
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     /// [`Error::Shape`](crate::Error::Shape), which keeps the old factors, and those of
@@ -223,6 +235,9 @@ impl<T: Scalar, D: Device, K: Matrices> Lu<T, D, K> {
     }
 
     /// `L`: m×min(m, n), lower triangular, with ones on its diagonal.
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor).
     #[track_caller]
     pub fn l(&self) -> Result<Array<T, D, K>> {
         operation("l", |op| {
@@ -232,17 +247,28 @@ impl<T: Scalar, D: Device, K: Matrices> Lu<T, D, K> {
     }
 
     /// `U`: min(m, n)×n, upper triangular.
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor), and
+    /// [`Overflow`](crate::Error::Overflow) if an entry of a factor is out of range.
     #[track_caller]
     pub fn u(&self) -> Result<Array<T, D, K>> {
         operation("u", |op| self.factors.plain_u(op)).map(Array::wrap)
     }
 
     /// `P`, as indices: row `i` of `P·A` is row `p[i]` of `A`.
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor).
     pub fn p(&self) -> Result<&Ref<usize, D, K::Column>> {
         self.factors.state.factored("p").map(|_| Ref::wrap(self.factors.perm.raw()))
     }
 
     /// [`p`](Self::p), [`l`](Self::l) and [`u`](Self::u).
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor), and
+    /// [`Overflow`](crate::Error::Overflow) if an entry of a factor is out of range.
     #[track_caller]
     #[allow(clippy::type_complexity)]
     pub fn into_parts(

@@ -161,10 +161,12 @@ impl<T: Scalar, D: Device, K: Matrices> Svd<T, D, K> {
     }
 }
 
-/// Each gives [`NonFinite`](crate::Error::NonFinite), [`Overflow`](crate::Error::Overflow) if a
-/// singular value is out of range, and [`NoConvergence`](crate::Error::NoConvergence).
 impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     /// The thin singular value decomposition: with k = min(m, n), `U` is m×k and `Vᴴ` is k×n.
+    ///
+    /// # Errors
+    /// [`NonFinite`](crate::Error::NonFinite), [`Overflow`](crate::Error::Overflow) if a singular
+    /// value is out of range, and [`NoConvergence`](crate::Error::NoConvergence).
     #[track_caller]
     #[doc(alias("gesvd", "gesdd"))]
     pub fn svd(&self) -> Result<Svd<T, D, K>> {
@@ -173,6 +175,16 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     }
 
     /// The full singular value decomposition: `U` is m×m and `Vᴴ` is n×n.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let svd = matrix![[3.0_f64], [4.0]].svd_full()?;
+    /// assert_eq!((svd.u().shape(), svd.s().len(), svd.vh().shape()), ((2, 2), 1, (1, 1)));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`svd`](Self::svd).
     #[track_caller]
     pub fn svd_full(&self) -> Result<Svd<T, D, K>> {
         strict::<K, _>("svd", |faults| Factors::plain(faults, self.raw(), Vectors::Full))
@@ -180,6 +192,16 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     }
 
     /// The singular values alone, descending.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let a = matrix![[0.0_f64, -2.0], [3.0, 0.0]];
+    /// assert!((a.svdvals()? - vector![3.0, 2.0]).norm()? < 1e-14);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`svd`](Self::svd).
     #[track_caller]
     pub fn svdvals(&self) -> Result<Array<T::Real, D, K::Column>> {
         strict::<K, _>("svdvals", |faults| values(faults, self.raw())).map(Array::wrap)
@@ -188,6 +210,9 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
 
 impl<T: Scalar, D: Device> Ref<T, D, Three> {
     /// As [`svd`](Self::svd), with the status of each item.
+    ///
+    /// # Errors
+    /// Only those of a failing or full device. The errors of [`svd`](Self::svd) are in the statuses.
     #[track_caller]
     pub fn svd_each(&self) -> Result<Each<Svd<T, D, Three>, D>> {
         each("svd", self, |faults| Factors::plain(faults, self.raw(), Vectors::Thin).map(Svd::wrap))

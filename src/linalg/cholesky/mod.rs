@@ -157,6 +157,10 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
 
 impl<T: Scalar, D: Device> Ref<T, D, Three> {
     /// As [`cholesky`](Self::cholesky), with the status of each item.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless the items are square. The other errors of
+    /// [`cholesky`](Self::cholesky) are in the statuses.
     #[track_caller]
     pub fn cholesky_each(&self) -> Result<Each<Cholesky<T, D, Three>, D>> {
         Cholesky::of_each(self, Reading::Hermitian)
@@ -165,6 +169,9 @@ impl<T: Scalar, D: Device> Ref<T, D, Three> {
 
 impl<T: Scalar, D: Device, K: Matrices> Array<T, D, K> {
     /// As [`cholesky`](Ref::cholesky), in the array's own memory, which is lost on an error.
+    ///
+    /// # Errors
+    /// As for [`Ref::cholesky`].
     #[track_caller]
     pub fn into_cholesky(self) -> Result<Cholesky<T, D, K>> {
         strict::<K, _>("cholesky", |faults| Factors::in_place(faults, self.into_tensor()))

@@ -194,14 +194,17 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
 
     /// As [`cholesky_pivoted`](Self::cholesky_pivoted), with a cutoff of your own. A large one gives
     /// an approximation of low rank.
+    ///
+    /// # Errors
+    /// Those of [`cholesky_pivoted`](Self::cholesky_pivoted), and
+    /// [`InvalidArgument`](crate::Error::InvalidArgument) for a cutoff that is negative or not
+    /// finite.
     #[track_caller]
     pub fn cholesky_pivoted_with_cutoff(&self, cutoff: f64) -> Result<PivotedCholesky<T, D>> {
         PivotedCholesky::of(self.raw(), Reading::Hermitian, Some(cutoff))
     }
 }
 
-/// The factors give [`Error::NotFactored`](crate::Error::NotFactored) after a failed
-/// [`refactor`](Self::refactor).
 impl<T: Scalar, D: Device> PivotedCholesky<T, D> {
     #[track_caller]
     pub(crate) fn of(a: Raw<'_>, reading: Reading, cutoff: Option<f64>) -> Result<Self> {
@@ -222,21 +225,33 @@ impl<T: Scalar, D: Device> PivotedCholesky<T, D> {
     }
 
     /// How many pivots were taken.
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor).
     pub fn rank(&self) -> Result<usize> {
         self.factors.l("rank").map(|l| l.cols)
     }
 
     /// `L`: n×rank and lower triangular, with a real, positive diagonal that descends.
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor).
     pub fn l(&self) -> Result<MatrixView<'_, T, D>> {
         self.factors.l("l").map(View::wrap)
     }
 
     /// `P`, as indices: entry (`i`, `j`) of `P·A·Pᵀ` is entry (`p[i]`, `p[j]`) of `A`.
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor).
     pub fn p(&self) -> Result<&Ref<usize, D, One>> {
         self.factors.l("p").map(|_| Ref::wrap(self.factors.perm.raw()))
     }
 
     /// [`p`](Self::p) and [`l`](Self::l).
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor).
     #[track_caller]
     pub fn into_parts(self) -> Result<(Indices<D>, Matrix<T, D>)> {
         let l = operation("into_parts", |op| Tensor::copy_of(self.factors.l(op)?))?;

@@ -54,10 +54,6 @@ fn undoing(
 
 /// Each takes a vector or a matrix `b`, and costs about `3·n²` flops for each of its columns. The
 /// items of a batch share `b`, unless that is a batch too.
-///
-/// An error leaves the factor as it was, for every item. The errors are
-/// [`Shape`](crate::Error::Shape), [`NonFinite`](crate::Error::NonFinite),
-/// [`Overflow`](crate::Error::Overflow) and [`NotFactored`](crate::Error::NotFactored).
 impl<T: Scalar, D: Device, K: Matrices> Cholesky<T, D, K> {
     /// Becomes the factorisation of `A + b·bᴴ`.
     ///
@@ -69,6 +65,11 @@ impl<T: Scalar, D: Device, K: Matrices> Cholesky<T, D, K> {
     /// assert_eq!(*cholesky.l()?, matrix![[5.0, 0.0], [0.0, 1.0]]);
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape), [`NonFinite`](crate::Error::NonFinite),
+    /// [`Overflow`](crate::Error::Overflow) and [`NotFactored`](crate::Error::NotFactored). An error
+    /// leaves the factor as it was, for every item.
     #[track_caller]
     #[doc(alias("chud", "cholupdate", "lowrankupdate"))]
     pub fn update<J: Kind>(&mut self, b: &Ref<T, D, J>) -> Result<()> {
@@ -78,7 +79,8 @@ impl<T: Scalar, D: Device, K: Matrices> Cholesky<T, D, K> {
     /// Becomes the factorisation of `A − b·bᴴ`.
     ///
     /// # Errors
-    /// Also [`Error::NotPositiveDefinite`](crate::Error::NotPositiveDefinite).
+    /// Those of [`update`](Self::update), and
+    /// [`Error::NotPositiveDefinite`](crate::Error::NotPositiveDefinite).
     #[track_caller]
     #[doc(alias("chdd", "lowrankdowndate"))]
     pub fn downdate<J: Kind>(&mut self, b: &Ref<T, D, J>) -> Result<()> {

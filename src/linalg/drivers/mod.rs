@@ -48,6 +48,12 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
 
     /// The inverse, with the checks of [`solve`](Self::solve).
     ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// assert_eq!(matrix![[1.0, 2.0], [0.0, 4.0]].inv()?, matrix![[1.0, -0.5], [0.0, 0.25]]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`solve`](Self::solve).
     #[track_caller]
@@ -59,8 +65,6 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
 /// These are lighter than the drivers of a single matrix. They scale the rows, and refuse input or
 /// results that are not finite and a pivot that is at most `n·ε` of its row's largest entry, but
 /// neither estimate the condition nor refine.
-///
-/// The plain forms give [`Error::BatchItem`] with the first item that fails.
 impl<T: Scalar, D: Device> Ref<T, D, Three> {
     /// The `x` of `A·x = b` for each item. All share a vector or a matrix `b`.
     ///
@@ -70,12 +74,28 @@ impl<T: Scalar, D: Device> Ref<T, D, Three> {
     /// assert_eq!(a.solve(&vector![8.0, 4.0])?.item(3), matrix![[2.0], [1.0]]);
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape), and [`BatchItem`](crate::Error::BatchItem) with the first item
+    /// that is [`NonFinite`](crate::Error::NonFinite) or [`Singular`](crate::Error::Singular), or
+    /// whose result would [`Overflow`](crate::Error::Overflow).
     #[track_caller]
     pub fn solve<J: Kind>(&self, b: &Ref<T, D, J>) -> Result<Batch<T, D>> {
         strict::<Three, _>("solve", |faults| self.solve_items(faults, b))
     }
 
     /// As [`solve`](Self::solve), with the status of each item.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let solved = Batch::from_fn(3, 1, 1, |k, _, _| k as f64).solve_each(&vector![4.0])?;
+    /// assert_eq!(solved.succeeded()?, vector![false, true, true]);
+    /// assert_eq!(solved.value()[(2, 0, 0)], 2.0);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape). The errors of the items are in the statuses.
     #[track_caller]
     pub fn solve_each<J: Kind>(&self, b: &Ref<T, D, J>) -> Result<Each<Batch<T, D>, D>> {
         each("solve", self, |faults| self.solve_items(faults, b))
@@ -87,18 +107,27 @@ impl<T: Scalar, D: Device> Ref<T, D, Three> {
     }
 
     /// The inverse of each item.
+    ///
+    /// # Errors
+    /// As for [`solve`](Self::solve).
     #[track_caller]
     pub fn inv(&self) -> Result<Batch<T, D>> {
         strict::<Three, _>("inv", |faults| light::solve(faults, self.raw(), None)).map(Array::wrap)
     }
 
     /// As [`inv`](Self::inv), with the status of each item.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape). The errors of the items are in the statuses.
     #[track_caller]
     pub fn inv_each(&self) -> Result<Each<Batch<T, D>, D>> {
         each("inv", self, |faults| light::solve(faults, self.raw(), None).map(Array::wrap))
     }
 
     /// As [`det`](Self::det), with the status of each item.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape). The errors of the items are in the statuses.
     #[track_caller]
     pub fn det_each(&self) -> Result<Each<Vector<T, D>, D>> {
         each("det", self, |faults| {
@@ -110,7 +139,7 @@ impl<T: Scalar, D: Device> Ref<T, D, Three> {
 }
 
 /// These go through [`lu`](Self::lu), or through QR for a single matrix whose elimination is
-/// unstable. They give the errors of those, and [`Error::Shape`] unless the matrix is square.
+/// unstable.
 impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     /// The determinant, which overflows or underflows only if its value does.
     ///
@@ -119,6 +148,9 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     /// assert_eq!(matrix![[1.0, 4.0], [2.0, 3.0]].det()?, -5.0);
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless the matrix is square, and those of [`lu`](Self::lu).
     #[track_caller]
     pub fn det(&self) -> Result<K::PerItem<T, D>> {
         strict::<K, _>("det", |faults| {
@@ -128,6 +160,16 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
 
     /// The determinant's sign or phase, and the natural logarithm of its magnitude. For a singular
     /// matrix these are 0 and −∞.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let (sign, log) = matrix![[0.0, 1e300_f64], [1e300, 0.0]].slogdet()?;
+    /// assert!(sign == -1.0 && (log - 600.0 * 10_f64.ln()).abs() < 1e-10);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`det`](Self::det).
     #[track_caller]
     #[allow(clippy::type_complexity)]
     pub fn slogdet(&self) -> Result<(K::PerItem<T, D>, K::PerItem<T::Real, D>)> {
@@ -139,6 +181,15 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
 
     /// An estimate of `1 / (‖A‖₁·‖A⁻¹‖₁)` for the matrix as it is, with no scaling. It is zero for a
     /// singular matrix.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// assert!((matrix![[1.0_f64, 0.0], [0.0, 4.0]].rcond()? - 0.25).abs() < 1e-14);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`det`](Self::det).
     #[track_caller]
     pub fn rcond(&self) -> Result<K::PerItem<T::Real, D>> {
         strict::<K, _>("rcond", |faults| K::per_item(rcond_of(faults, self.raw())?))

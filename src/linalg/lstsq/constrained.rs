@@ -115,11 +115,6 @@ impl<T: Scalar, D: Device, K: Single> GeneralizedLstsq<T, D, K> {
     }
 }
 
-/// Each needs a problem with just one solution. Otherwise it gives
-/// [`Singular`](crate::Error::Singular) or, within rounding of that,
-/// [`IllConditioned`](crate::Error::IllConditioned); bad scaling of the unknowns alone is no error. The
-/// other errors are [`Shape`](crate::Error::Shape), [`NonFinite`](crate::Error::NonFinite) and
-/// [`Overflow`](crate::Error::Overflow).
 impl<T: Scalar, D: Device> Ref<T, D, Two> {
     /// The `x` that minimises `‖b − A·x‖` among those with `C·x = d`.
     ///
@@ -133,6 +128,12 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
     /// assert!((fit.solution() - vector![0.0, 2.0]).norm()? < 1e-14);
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// [`Singular`](crate::Error::Singular) or, within rounding of that,
+    /// [`IllConditioned`](crate::Error::IllConditioned) unless there is just one solution; bad
+    /// scaling of the unknowns alone is no error. Also [`Shape`](crate::Error::Shape),
+    /// [`NonFinite`](crate::Error::NonFinite) and [`Overflow`](crate::Error::Overflow).
     #[track_caller]
     #[doc(alias("gglse", "lse"))]
     pub fn lstsq_constrained<J: Single>(
@@ -159,6 +160,9 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
     /// assert!((fit.solution() - vector![1.0]).norm()? < 1e-14);
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// As for [`lstsq_constrained`](Self::lstsq_constrained).
     #[track_caller]
     #[doc(alias("ggglm", "gls", "gauss_markov"))]
     pub fn lstsq_generalized<J: Single>(

@@ -157,6 +157,14 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
 
     /// As [`lstsq`](Self::lstsq), with options.
     ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let a = matrix![[1.0_f64, 0.0], [0.0, 1e-9]];
+    /// let fit = a.lstsq_with(&vector![1.0, 1.0], LstsqOptions::new().cutoff(1e-6))?;
+    /// assert!(fit.rank() == 1 && (fit.solution() - vector![1.0, 0.0]).norm()? < 1e-14);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// Also [`Error::InvalidArgument`](crate::Error::InvalidArgument) for a cutoff that is negative
     /// or not finite.
@@ -176,6 +184,14 @@ impl<T: Scalar, D: Device> Ref<T, D, Three> {
     /// The least-squares solution of each tall item, or the solution of least norm of each wide one,
     /// by QR with no refinement.
     ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let a = Batch::from_fn(2, 2, 1, |k, _, _| k as f64 + 1.0);
+    /// let fits = a.lstsq(&vector![1.0, 3.0])?;
+    /// assert!((fits.solution()[(1, 0, 0)] - 1.0).abs() < 1e-14);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Error::BatchItem`](crate::Error::BatchItem) with the first item that is not finite, or that
     /// is [`Singular`](crate::Error::Singular) because a pivot is negligible beside its column, or
@@ -186,6 +202,10 @@ impl<T: Scalar, D: Device> Ref<T, D, Three> {
     }
 
     /// As [`lstsq`](Self::lstsq), with the status of each item.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if `b` does not fit. The other errors of [`lstsq`](Self::lstsq)
+    /// are in the statuses.
     #[track_caller]
     pub fn lstsq_each<J: Kind>(&self, b: &Ref<T, D, J>) -> Result<Each<Lstsq<T, D, Three>, D>> {
         each("lstsq", self, |faults| self.fit_items(faults, b))

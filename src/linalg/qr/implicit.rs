@@ -71,8 +71,7 @@ pub struct ImplicitQ<'a, T, D = Cpu, K = Two> {
     marks: Marks<T, D, K>,
 }
 
-/// As in any product, NaN propagates. The errors are [`Shape`](crate::Error::Shape), and
-/// [`NotFactored`](crate::Error::NotFactored) after a failed `refactor`; neither changes `b`.
+/// As in any product, NaN propagates.
 impl<'a, T: Scalar, D: Device, K: Matrices> ImplicitQ<'a, T, D, K> {
     pub(super) fn new(factors: &'a Factors, turn: Turn) -> Self {
         Self { q: Reflections { factors, turn }, marks: PhantomData }
@@ -85,6 +84,10 @@ impl<'a, T: Scalar, D: Device, K: Matrices> ImplicitQ<'a, T, D, K> {
     }
 
     /// Overwrites `b` with `Q·b`.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape), and [`NotFactored`](crate::Error::NotFactored) after a failed
+    /// `refactor`. Neither changes `b`.
     #[track_caller]
     #[doc(alias("ormqr", "unmqr", "ormlq", "ormql", "ormrq", "qr_multiply"))]
     pub fn apply_left<J: Kind>(&self, b: &mut Ref<T, D, J>) -> Result<()>
@@ -95,6 +98,9 @@ impl<'a, T: Scalar, D: Device, K: Matrices> ImplicitQ<'a, T, D, K> {
     }
 
     /// Overwrites `b` with `b·Q`.
+    ///
+    /// # Errors
+    /// As for [`apply_left`](Self::apply_left).
     #[track_caller]
     pub fn apply_right<J: Matrices>(&self, b: &mut Ref<T, D, J>) -> Result<()>
     where

@@ -126,8 +126,6 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     }
 }
 
-/// The factors give [`Error::NotFactored`](crate::Error::NotFactored) after a failed
-/// [`refactor`](Self::refactor).
 impl<T: Scalar, D: Device, K: Matrices> PivotedQr<T, D, K> {
     /// Factors another matrix of the same shape, in the same memory.
     ///
@@ -143,18 +141,28 @@ impl<T: Scalar, D: Device, K: Matrices> PivotedQr<T, D, K> {
 
     /// How many diagonal entries of `R` exceed the largest times the cutoff of [`Ref::rank`]. That
     /// nearly always is the rank, but on a few matrices, such as Kahan's, it is more.
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor).
     #[track_caller]
     pub fn rank(&self) -> Result<K::PerItem<usize, D>> {
         operation("rank", |op| K::per_item(self.factors.rank(op, None)?))
     }
 
     /// As [`rank`](Self::rank), with a cutoff of your own.
+    ///
+    /// # Errors
+    /// Those of [`rank`](Self::rank), and [`InvalidArgument`](crate::Error::InvalidArgument) for a
+    /// cutoff that is negative or not finite.
     #[track_caller]
     pub fn rank_with_cutoff(&self, cutoff: f64) -> Result<K::PerItem<usize, D>> {
         operation("rank", |op| K::per_item(self.factors.rank(op, Some(cutoff))?))
     }
 
     /// The thin `Q`: m×min(m, n), with orthonormal columns.
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor).
     #[track_caller]
     pub fn q(&self) -> Result<Array<T, D, K>> {
         let qr = &self.factors.qr;
@@ -162,6 +170,9 @@ impl<T: Scalar, D: Device, K: Matrices> PivotedQr<T, D, K> {
     }
 
     /// The whole `Q`, m×m, which begins with the thin one.
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor).
     #[track_caller]
     pub fn q_full(&self) -> Result<Array<T, D, K>> {
         let qr = &self.factors.qr;
@@ -174,17 +185,28 @@ impl<T: Scalar, D: Device, K: Matrices> PivotedQr<T, D, K> {
     }
 
     /// `R`: min(m, n)×n, upper triangular.
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor), and
+    /// [`Overflow`](crate::Error::Overflow) if an entry of a factor is out of range.
     #[track_caller]
     pub fn r(&self) -> Result<Array<T, D, K>> {
         operation("r", |op| self.factors.qr.plain_r(op)).map(Array::wrap)
     }
 
     /// `P`, as indices: column `j` of `A·P` is column `p[j]` of `A`.
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor).
     pub fn p(&self) -> Result<&Ref<usize, D, K::Column>> {
         self.factors.qr.state.factored("p").map(|_| Ref::wrap(self.factors.perm.raw()))
     }
 
     /// [`p`](Self::p), [`q`](Self::q) and [`r`](Self::r).
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor), and
+    /// [`Overflow`](crate::Error::Overflow) if an entry of a factor is out of range.
     #[track_caller]
     #[allow(clippy::type_complexity)]
     pub fn into_parts(

@@ -112,9 +112,11 @@ pub struct QrVariant<T, D = Cpu, K = Two> {
     marks: Marks<T, D, K>,
 }
 
-/// Each gives [`Error::NonFinite`](crate::Error::NonFinite).
 impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     /// `A = L·Q`, where `L` is lower triangular and `Q` has orthonormal rows.
+    ///
+    /// # Errors
+    /// [`NonFinite`](crate::Error::NonFinite).
     #[track_caller]
     #[doc(alias = "gelqf")]
     pub fn lq(&self) -> Result<QrVariant<T, D, K>> {
@@ -122,6 +124,9 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     }
 
     /// `A = Q·L`, where `Q` has orthonormal columns and `L` is lower triangular.
+    ///
+    /// # Errors
+    /// [`NonFinite`](crate::Error::NonFinite).
     #[track_caller]
     #[doc(alias = "geqlf")]
     pub fn ql(&self) -> Result<QrVariant<T, D, K>> {
@@ -129,6 +134,9 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     }
 
     /// `A = R·Q`, where `R` is upper triangular and `Q` has orthonormal rows.
+    ///
+    /// # Errors
+    /// [`NonFinite`](crate::Error::NonFinite).
     #[track_caller]
     #[doc(alias = "gerqf")]
     pub fn rq(&self) -> Result<QrVariant<T, D, K>> {
@@ -136,8 +144,6 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     }
 }
 
-/// The factors give [`Error::NotFactored`](crate::Error::NotFactored) after a failed
-/// [`refactor`](Self::refactor).
 impl<T: Scalar, D: Device, K: Matrices> QrVariant<T, D, K> {
     #[track_caller]
     fn of(name: &'static str, a: Raw<'_>, turn: Turn) -> Result<Self> {
@@ -159,6 +165,9 @@ impl<T: Scalar, D: Device, K: Matrices> QrVariant<T, D, K> {
     }
 
     /// The thin `Q`.
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor).
     #[track_caller]
     #[doc(alias("orglq", "orgql", "orgrq"))]
     pub fn q(&self) -> Result<Array<T, D, K>> {
@@ -167,6 +176,9 @@ impl<T: Scalar, D: Device, K: Matrices> QrVariant<T, D, K> {
     }
 
     /// The whole, square `Q`. For LQ it begins with the thin one; for QL and RQ it ends with it.
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor).
     #[track_caller]
     pub fn q_full(&self) -> Result<Array<T, D, K>> {
         let qr = &self.factors.qr;
@@ -180,6 +192,10 @@ impl<T: Scalar, D: Device, K: Matrices> QrVariant<T, D, K> {
     }
 
     /// `L` or `R`.
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor), and
+    /// [`Overflow`](crate::Error::Overflow) if an entry of a factor is out of range.
     #[track_caller]
     #[doc(alias("l", "r"))]
     pub fn triangle(&self) -> Result<Array<T, D, K>> {
@@ -188,6 +204,10 @@ impl<T: Scalar, D: Device, K: Matrices> QrVariant<T, D, K> {
     }
 
     /// [`q`](Self::q) and [`triangle`](Self::triangle), in the order whose product is `A`.
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor), and
+    /// [`Overflow`](crate::Error::Overflow) if an entry of a factor is out of range.
     #[track_caller]
     #[allow(clippy::type_complexity)]
     pub fn into_parts(self) -> Result<(Array<T, D, K>, Array<T, D, K>)> {

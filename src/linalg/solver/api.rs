@@ -65,16 +65,16 @@ pub trait Factored<T, D, K> {
 /// # Ok::<(), Error>(())
 /// ```
 ///
-/// # Errors
-/// Every method gives [`Shape`](crate::Error::Shape) if `A` is not square or `b` does not fit it, and
-/// [`NotFactored`](crate::Error::NotFactored) after a failed `refactor`. Those that solve give
-/// [`Singular`](crate::Error::Singular), [`NonFinite`](crate::Error::NonFinite) for `b`, and
-/// [`Overflow`](crate::Error::Overflow). For a batch these come inside
-/// [`BatchItem`](crate::Error::BatchItem), with the first item that fails.
-///
 /// This trait is sealed.
 pub trait Solve<T: Scalar, D: Device, K: Matrices>: Factored<T, D, K> {
     /// The `x` of `A·x = b`, for a vector, a matrix or a batch `b`.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) if `b` does not fit or the factors cannot solve with a matrix
+    /// of this shape, [`NotFactored`](crate::Error::NotFactored) after a failed `refactor`,
+    /// [`Singular`](crate::Error::Singular), [`NonFinite`](crate::Error::NonFinite) and
+    /// [`Overflow`](crate::Error::Overflow). For a batch, [`BatchItem`](crate::Error::BatchItem) with
+    /// the first item that fails.
     #[track_caller]
     #[doc(alias("getrs", "potrs", "trsm", "trsv"))]
     fn solve<J: Kind>(&self, b: &Ref<T, D, J>) -> Result<Array<T, D, Product<K, J>>>
@@ -90,6 +90,9 @@ pub trait Solve<T: Scalar, D: Device, K: Matrices>: Factored<T, D, K> {
     }
 
     /// The `x` of `Aᴴ·x = b`.
+    ///
+    /// # Errors
+    /// As for [`solve`](Self::solve).
     #[track_caller]
     fn solve_adjoint<J: Kind>(&self, b: &Ref<T, D, J>) -> Result<Array<T, D, Product<K, J>>>
     where
@@ -104,6 +107,17 @@ pub trait Solve<T: Scalar, D: Device, K: Matrices>: Factored<T, D, K> {
     }
 
     /// Overwrites `b` with the `x` of `A·x = b`. Of the errors, only an overflow changes `b`.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let (lu, mut b) = (matrix![[2.0, 1.0], [4.0, 3.0]].lu()?, vector![3.0, 7.0]);
+    /// lu.solve_in_place(&mut b)?;
+    /// assert_eq!(b, vector![1.0, 1.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`solve`](Self::solve); `A` must be square.
     #[track_caller]
     fn solve_in_place<J: Kind>(&self, b: &mut Ref<T, D, J>) -> Result<()>
     where
@@ -121,6 +135,11 @@ pub trait Solve<T: Scalar, D: Device, K: Matrices>: Factored<T, D, K> {
     }
 
     /// As [`solve`](Self::solve) for a batch, with the status of each item.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) and [`NotFactored`](crate::Error::NotFactored), and
+    /// [`Singular`](crate::Error::Singular) for a matrix that all items share. The errors of the
+    /// items are in the statuses.
     #[track_caller]
     fn solve_each<J: Kind>(&self, b: &Ref<T, D, J>) -> Result<Each<Batch<T, D>, D>>
     where
@@ -133,6 +152,9 @@ pub trait Solve<T: Scalar, D: Device, K: Matrices>: Factored<T, D, K> {
     }
 
     /// The inverse. To apply it, [`solve`](Self::solve) is faster and more accurate.
+    ///
+    /// # Errors
+    /// As for [`solve`](Self::solve); `A` must be square.
     #[track_caller]
     #[doc(alias("getri", "potri", "trtri"))]
     fn inv(&self) -> Result<Array<T, D, K>> {
@@ -141,6 +163,11 @@ pub trait Solve<T: Scalar, D: Device, K: Matrices>: Factored<T, D, K> {
     }
 
     /// The determinant, which overflows or underflows only if its value does.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::Error::Shape) unless `A` is square, and
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed `refactor`. A structured matrix,
+    /// which is factored here, can also be [`NonFinite`](crate::Error::NonFinite).
     #[track_caller]
     fn det(&self) -> Result<K::PerItem<T, D>> {
         strict::<K, _>("det", |faults| {
@@ -150,6 +177,9 @@ pub trait Solve<T: Scalar, D: Device, K: Matrices>: Factored<T, D, K> {
 
     /// The determinant's sign or phase, and the natural logarithm of its magnitude. For a singular
     /// matrix these are 0 and −∞.
+    ///
+    /// # Errors
+    /// As for [`det`](Self::det).
     #[track_caller]
     #[doc(alias = "logdet")]
     #[allow(clippy::type_complexity)]
@@ -163,6 +193,9 @@ pub trait Solve<T: Scalar, D: Device, K: Matrices>: Factored<T, D, K> {
 
     /// An estimate of `1 / (‖A‖₁·‖A⁻¹‖₁)`: near 1 for a well-conditioned matrix, 0 for a singular one.
     /// It costs a few solves, and is exact up to order 32.
+    ///
+    /// # Errors
+    /// As for [`det`](Self::det).
     #[track_caller]
     #[doc(alias("gecon", "pocon", "trcon", "cond"))]
     fn rcond(&self) -> Result<K::PerItem<T::Real, D>> {
