@@ -115,8 +115,8 @@ pub trait Device: Wrapper + Clone + Debug + Send + Sync + 'static {
     /// ```
     /// # use orthant::prelude::*;
     /// let device = AnyDevice::best();
-    /// let a = matrix![[4.0, 1.0], [2.0, 3.0]].to(&device)?;
-    /// device.forbid_transfers(|| a.inv()?.norm())?;
+    /// let a = matrix![[4.0_f64, 1.0], [2.0, 3.0]].to(&device)?;
+    /// assert_eq!(device.forbid_transfers(|| a.matmul(&a)?.trace())?, 29.0);
     /// # Ok::<(), Error>(())
     /// ```
     ///
