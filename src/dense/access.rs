@@ -97,6 +97,7 @@ impl<T: Element, K: Kind> Ref<T, Cpu, K> {
     }
 
     /// The entries, going down the columns of each item in turn.
+    #[doc(alias = "to_vec")]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = T> + Clone + '_ {
         let [_, rows, cols] = self.raw().dims();
         (0..self.len()).map(move |n| self.value([n / rows / cols, n % rows, n / rows % cols]))

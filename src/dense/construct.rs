@@ -97,6 +97,12 @@ impl<T: Element> Vector<T> {
     }
 }
 
+impl<T: Element> From<Vec<T>> for Vector<T> {
+    fn from(values: Vec<T>) -> Self {
+        Self::from_vec(values)
+    }
+}
+
 impl<T: Element> FromIterator<T> for Vector<T> {
     fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
         Self::from_vec(values.into_iter().collect())

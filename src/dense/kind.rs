@@ -199,6 +199,10 @@ impl Single for Two {
 }
 
 /// The kinds that can meet entry by entry. Each item of a batch shares a vector or a matrix.
+#[diagnostic::on_unimplemented(
+    message = "arrays of the kinds `{Self}` and `{R}` cannot meet entry by entry",
+    note = "repeat a vector with `broadcast_rows()` or `broadcast_cols()`"
+)]
 pub trait Join<R>: Kind {
     /// The kind of the result.
     type Output: Kind;

@@ -40,6 +40,7 @@ impl<T: Element, D: Device, K: Kind> Ref<T, D, K> {
     /// # Errors
     /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     #[track_caller]
+    #[doc(alias = "to_owned")]
     pub fn try_clone(&self) -> Result<Array<T, D, K>> {
         operation("try_clone", |_| Tensor::copy_of(self.raw())).map(Array::wrap)
     }

@@ -39,6 +39,13 @@ pub struct Ref<T, D, K> {
 ///
 /// Its methods are those of [`Ref`], but for constructors and those that consume it. Operators
 /// consume an array that is not borrowed, so write `&a * &b` to keep both.
+///
+/// ```
+/// # use orthant::prelude::*;
+/// let x: Vector<f64> = vec![1.0, 2.0].into();
+/// assert_eq!((-x).eval()?.into_vec(), [-1.0, -2.0]);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct Array<T, D, K> {
     tensor: Tensor,
     /// For indices, a number that all are known to be below. Mutable access forgets it.

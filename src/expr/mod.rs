@@ -8,7 +8,7 @@
 //! - `alpha·A·B + beta·C` is one gemm, `Aᴴ·A` is exactly Hermitian, and a chain of products is
 //!   multiplied in the cheapest order. As in BLAS, a zero `alpha` or `beta` drops its term.
 //! - Element-wise steps and a final reduction run as one pass, with no temporaries.
-//! - Numbers go on the right, or on the left if they are `f64`.
+//! - Numbers go on the right, so `1 − x` is `-&x + 1.0`. Only an `f64` factor may stand on the left.
 //! - Where all numbers are bare literals, give one a type, as in `3.0_f64`. Without that, Rust cannot
 //!   tell the type of a norm or a variance in time to compare it.
 //! - A [`Batch`](crate::Batch) shares any matrix or vector that stands beside it.

@@ -56,6 +56,14 @@ macro_rules! owning {
 owning!('static, [], T, Add add, Sub sub, Mul mul, Div div);
 owning!('static, [K,], Array<T, D, K>, Add add, Sub sub, Mul mul);
 
+impl<T: Scalar, D: Device, K: Kind> Neg for Array<T, D, K> {
+    type Output = Expr<'static, T, D, K>;
+
+    fn neg(self) -> Self::Output {
+        Expr::wrap(-tree::<T, D>(self))
+    }
+}
+
 /// Every operator, for each way to hold scalars on the left, and the same way to hold a mask.
 macro_rules! operators {
     ($($Left:ty, $Mask:ty;)*) => {$(
