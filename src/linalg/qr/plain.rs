@@ -52,6 +52,9 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
 
 impl<T: Scalar, D: Device> Ref<T, D, Three> {
     /// As [`qr`](Self::qr), with the status of each item.
+    ///
+    /// # Errors
+    /// Only those of a failing or full device. The errors of [`qr`](Self::qr) are in the statuses.
     #[track_caller]
     pub fn qr_each(&self) -> Result<Each<Qr<T, D, Three>, D>> {
         each("qr", self, |faults| Factors::new(faults, self.raw(), Reading::General).map(Qr::wrap))
@@ -60,6 +63,9 @@ impl<T: Scalar, D: Device> Ref<T, D, Three> {
 
 impl<T: Scalar, D: Device, K: Matrices> Array<T, D, K> {
     /// As [`qr`](Ref::qr), in the array's own memory, which is lost on an error.
+    ///
+    /// # Errors
+    /// As for [`Ref::qr`].
     #[track_caller]
     pub fn into_qr(self) -> Result<Qr<T, D, K>> {
         strict::<K, _>("qr", |faults| {
@@ -69,8 +75,6 @@ impl<T: Scalar, D: Device, K: Matrices> Array<T, D, K> {
     }
 }
 
-/// The factors give [`Error::NotFactored`](crate::Error::NotFactored) after a failed
-/// [`refactor`](Self::refactor).
 impl<T: Scalar, D: Device, K: Matrices> Qr<T, D, K> {
     fn wrap(factors: Factors) -> Self {
         Self { factors, marks: PhantomData }
@@ -91,6 +95,9 @@ impl<T: Scalar, D: Device, K: Matrices> Qr<T, D, K> {
     }
 
     /// The thin `Q`: m×min(m, n), with orthonormal columns.
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor).
     #[track_caller]
     #[doc(alias("orgqr", "ungqr"))]
     pub fn q(&self) -> Result<Array<T, D, K>> {
@@ -98,6 +105,9 @@ impl<T: Scalar, D: Device, K: Matrices> Qr<T, D, K> {
     }
 
     /// The whole `Q`, m×m, which begins with the thin one.
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor).
     #[track_caller]
     pub fn q_full(&self) -> Result<Array<T, D, K>> {
         operation("q_full", |op| self.factors.plain_q(op, self.factors.packed.rows))
@@ -105,12 +115,20 @@ impl<T: Scalar, D: Device, K: Matrices> Qr<T, D, K> {
     }
 
     /// `R`: min(m, n)×n, upper triangular.
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor), and
+    /// [`Overflow`](crate::Error::Overflow) if an entry of a factor is out of range.
     #[track_caller]
     pub fn r(&self) -> Result<Array<T, D, K>> {
         operation("r", |op| self.factors.plain_r(op)).map(Array::wrap)
     }
 
     /// [`q`](Self::q) and [`r`](Self::r).
+    ///
+    /// # Errors
+    /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor), and
+    /// [`Overflow`](crate::Error::Overflow) if an entry of a factor is out of range.
     #[track_caller]
     #[allow(clippy::type_complexity)]
     pub fn into_parts(self) -> Result<(Array<T, D, K>, Array<T, D, K>)> {
