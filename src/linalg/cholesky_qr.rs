@@ -7,7 +7,7 @@ use orthant_core::{Result, Side};
 use super::gram::{Root, gram, root};
 use crate::fusion::Tree;
 use crate::gate::blas::Triangle;
-use crate::gate::{Dest, Raw, Tensor};
+use crate::gate::{Dest, Raw, Tensor, trace};
 
 /// A pass is exact to rounding if it starts from a Gram matrix this near the identity.
 const MOST_DEPARTURE: f64 = 0.5;
@@ -67,6 +67,7 @@ impl<'a> CholeskyQr<'a> {
     pub(super) fn of(a: Raw<'a>) -> Result<Option<Self>> {
         let is_last = |root: &Root| root.condition_bound <= MOST_CONDITION_OF_LAST;
         let Some(first) = Root::of(a)? else { return Ok(None) };
+        trace::choose("Cholesky QR");
         if is_last(&first) {
             let r = Tensor::temp_copy_of(first.r().a)?;
             return Ok(Some(Self { a, rough: None, last_inverse: first.inverse, r }));

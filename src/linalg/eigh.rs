@@ -9,7 +9,7 @@ use super::faults::{Each, each};
 use super::intake::{Intake, Reading};
 use super::{Faults, fused, phase, strict};
 use crate::fusion::Tree;
-use crate::gate::{Dest, Raw, Tensor};
+use crate::gate::{Dest, Raw, Tensor, trace};
 use crate::kind::{Matrices, Three, Two};
 use crate::{Array, Cpu, Device, Ref};
 
@@ -72,6 +72,7 @@ fn departure_from_unitary<'a>(v: Raw<'_>) -> Result<Tree<'a>> {
 /// The second method. Dropping the entries that cannot matter and shifting the rest makes a graded
 /// matrix flat.
 fn shifted(a: Dest<'_>, values: Dest<'_>, vectors: bool) -> Result<Tensor> {
+    trace::choose("second attempt with a shift");
     let shift = frobenius(a.read()).times(1.5).temp()?;
     let negligible = shift.lazy().times(a.dtype.epsilon() / (4.0 * a.rows as f64)).broadcast();
     a.lazy().abs().le(negligible).select(0.0, a).store(a)?;

@@ -6,7 +6,7 @@ use orthant_core::call::{Fused, Task};
 use orthant_core::{Dtype, Result};
 
 use super::Faults;
-use crate::gate::{Raw, Tensor, transfer};
+use crate::gate::{Raw, Tensor, trace, transfer};
 
 /// The outputs of a task are ready.
 pub(super) struct Done {
@@ -29,6 +29,7 @@ pub(super) fn attempt(faults: &Faults, a: Raw<'_>, task: Task) -> Result<Option<
         return Ok(None);
     }
     let flags: usize = transfer::read_one(status.read())?;
+    trace::choose(if flags & Fused::DECLINED == 0 { "fused" } else { "fused, then step by step" });
     let zero_pivot = flags & Fused::ZERO_PIVOT != 0;
     Ok((flags & Fused::DECLINED == 0).then_some(Done { zero_pivot }))
 }

@@ -15,7 +15,7 @@ use super::{Faults, Solve, fused, strict};
 use crate::dense::Marks;
 use crate::fusion::Tree;
 use crate::gate::blas::Triangle;
-use crate::gate::{Dest, Raw, Tensor, maps, operation};
+use crate::gate::{Dest, Raw, Tensor, maps, operation, trace};
 use crate::kind::{Matrices, Three, Two};
 use crate::{Array, Cpu, Device, Ref};
 
@@ -60,6 +60,7 @@ impl Factors {
         } else {
             self.state.scale = (!intake.ordinary).then(|| ColumnScale::lift(a)).transpose()?;
             let mut info = Tensor::temp(a.cx, Dtype::Index, swaps.dims())?;
+            trace::choose("LU");
             a.cx.run(Getrf { a: *a, perm: *perm, swaps: *swaps, info: *info.write() })?;
             // An entry that grows out of range spreads down its column, and so to the diagonal.
             let watched = if a.cols > a.rows { a } else { a.diagonal() };

@@ -8,7 +8,7 @@ use super::faults::{Each, each};
 use super::intake::{Intake, Reading};
 use super::{Faults, fused, phase, qdwh, strict};
 use crate::fusion::Tree;
-use crate::gate::{Dest, Raw, Tensor};
+use crate::gate::{Dest, Raw, Tensor, trace};
 use crate::kind::{Matrices, Three, Two};
 use crate::{Array, Cpu, Device, Ref};
 
@@ -109,6 +109,7 @@ pub(super) fn on_engine(
 ) -> Result<()> {
     let mut info = Tensor::temp(a.cx, Dtype::Index, [a.items, 1, 1])?;
     let vectors = vectors.map(|(u, vh)| (*u, *vh));
+    trace::choose("engine's SVD");
     a.cx.run(call::Svd { a: *a, s: *s, vectors, info: *info.write() })?;
     require_converged(faults, &info, s.read())
 }

@@ -65,6 +65,28 @@ fn a_lost_device_stays_lost_and_leaks_nothing() -> Result<()> {
     })
 }
 
+/// The host's SVD takes another way, so this is no row of [`DRIVERS`].
+#[test]
+fn the_polar_iteration_passes_a_failure_on_or_takes_another_way() -> Result<()> {
+    let mut a = Matrix::<f32>::zeros(128, 128);
+    a.fill_normal(1)?;
+    let want = a.svdvals()?;
+    for event in 0.. {
+        let fake = Fake::new();
+        fake.state().fail_at = Some(event);
+        let got = a.to(&fake.device(false)).and_then(|a| a.svdvals()?.to_cpu());
+        assert!(fake.state().live.is_empty(), "event {event}: memory has leaked");
+        let Some(injected) = fake.state().injected.clone() else { break };
+        match (got, injected) {
+            (Ok(got), Error::OutOfMemory { .. }) => {
+                assert!((&got - &want).norm()? < 1e-5 * want.norm()?, "event {event}");
+            }
+            (got, injected) => assert_eq!(got.err(), Some(injected), "event {event}"),
+        }
+    }
+    Ok(())
+}
+
 #[test]
 fn a_refactor_that_the_device_fails_leaves_no_half_made_factors() -> Result<()> {
     for event in 0.. {

@@ -85,6 +85,9 @@ fn a_profile_names_the_algorithm(device: &AnyDevice) -> Result<()> {
     let (a, tiny) = (noise(device, 130, 130)?, device.zero_batch::<f64>(100, 3, 3)?);
     assert_eq!(of(&|| a.matmul(&a).map(drop))?, [library(device)]);
     assert_eq!(of(&|| tiny.matmul(&tiny).map(drop))?, ["own kernel"]);
+    assert_eq!(of(&|| a.solve(&a.col(0)).map(drop))?[0], "LU");
+    let method = if device.is_host() { "engine's SVD" } else { "polar iteration" };
+    assert!(of(&|| a.svd().map(drop))?.contains(&method));
     // The host shares these among its threads.
     let many = device.zero_batch::<f64>(40, 130, 130)?;
     assert!(of(&|| many.matmul(&many).map(drop))?.contains(&library(device)));

@@ -8,7 +8,7 @@ use orthant_core::{Error, Result, fail};
 use super::equilibrate::{Scaling, is_uneven};
 use super::has_grown;
 use crate::fusion::Tree;
-use crate::gate::{Dest, Raw, Tensor};
+use crate::gate::{Dest, Raw, Tensor, trace};
 use crate::linalg::intake::{Intake, require_square};
 use crate::linalg::scaling::{exponents, lifted_exponent, unit_shifts};
 use crate::linalg::solver::{self, Solver, condition, solution_dims};
@@ -264,6 +264,7 @@ impl<'a> System<'a> {
             if !improving || step == MOST_STEPS {
                 break;
             }
+            trace::choose("refinement");
             let correction = residual.write();
             solver::apply(factors, false, correction.read(), correction)?;
             (y.lazy() + correction).store(y)?;

@@ -4,7 +4,7 @@ use orthant_core::call::{Distribution, Reduce};
 use orthant_core::{Call, Dtype, Result, fail};
 
 use super::run;
-use crate::gate::{Dest, Raw, Tensor, maps};
+use crate::gate::{Dest, Raw, Tensor, maps, trace};
 use crate::linalg::Faults;
 
 /// The operands of a call that can fail to converge.
@@ -23,6 +23,7 @@ impl Iteration<'_> {
     pub(super) fn run(&self, faults: &mut Faults, call: Call<'_>) -> Result<()> {
         let mut failed = self.attempt(faults.op, &call, None)?;
         if failed.lazy().any()? {
+            trace::choose("second attempt in another basis");
             let normal = self.normal(&failed)?;
             failed = self.attempt(faults.op, &call, Some(normal.read()))?;
             self.vectors.iter().try_for_each(|&v| reflect(normal.read(), v))?;

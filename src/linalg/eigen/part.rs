@@ -5,7 +5,7 @@ use std::ops::{Bound, Range, RangeBounds};
 use orthant_core::call::{self, EighPart, Part, Reduce};
 use orthant_core::{Dtype, Result, Scalar, fail};
 
-use crate::gate::{Raw, Tensor, maps, transfer};
+use crate::gate::{Raw, Tensor, maps, trace, transfer};
 use crate::kind::Two;
 use crate::linalg::eigh::{self, normalize, require_converged, restore};
 use crate::linalg::intake::{Intake, Reading, require_square};
@@ -79,6 +79,7 @@ fn decompose(
     if cx.is_host() {
         return on_host(faults, from, reading, part, vectors);
     }
+    trace::choose("whole spectrum");
     let (values, v) = eigh::decompose(faults, from, reading, vectors)?;
     let kept = locate(values.read(), part)?;
     pick(values.read(), v.read(), kept, vectors)

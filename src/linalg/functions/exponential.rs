@@ -4,7 +4,7 @@ use orthant_core::call::{Reduce, Unary};
 use orthant_core::{Dtype, Region, Result, Scalar, fail};
 
 use crate::fusion::Tree;
-use crate::gate::{Raw, Tensor, maps};
+use crate::gate::{Raw, Tensor, maps, trace};
 use crate::kind::Matrices;
 use crate::linalg::eigen::scaled::{Scaled, shift};
 use crate::linalg::intake::require_square;
@@ -110,6 +110,7 @@ fn plan(scaled: &Scaled, even: &[Tensor; 3]) -> Result<(Pade, Tensor)> {
         _ if largest <= SHORT.reach => SHORT,
         _ => LONG,
     };
+    trace::choose(if pade.degree == 7 { "Pade 7" } else { "Pade 13" });
     if largest <= pade.reach {
         return Ok((pade, Tensor::zeros(a.cx, dtype.real(), norm.dims())?));
     }

@@ -5,7 +5,7 @@ use orthant_core::{Dtype, Result};
 
 use crate::fusion::Tree;
 use crate::gate::blas::Triangle;
-use crate::gate::{Dest, Raw, Tensor};
+use crate::gate::{Dest, Raw, Tensor, trace};
 use crate::linalg::Faults;
 use crate::linalg::faults::nonzero;
 use crate::linalg::intake::{Intake, Reading};
@@ -62,6 +62,7 @@ impl Factors {
         if !a.is_empty() {
             self.state.scale = (!intake.ordinary).then(|| lift(a)).transpose()?;
             let mut below = Tensor::temp(a.cx, a.dtype, self.beside.dims())?;
+            trace::choose("LDL");
             a.cx.run(Hetrf { a: *a, below: *below.write(), perm: *self.perm.write() })?;
             self.read_blocks(below.read())?;
             // An entry of `L` that grows out of range spreads along its row, and so to the diagonal.

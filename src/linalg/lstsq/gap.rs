@@ -9,7 +9,7 @@ use orthant_core::{Result, c64};
 use super::single::ESTIMATE_MARGIN;
 use crate::fusion::Tree;
 use crate::gate::blas::Triangle;
-use crate::gate::{Dest, Raw, Tensor, maps};
+use crate::gate::{Dest, Raw, Tensor, maps, trace};
 use crate::linalg::intake::Reading;
 use crate::linalg::pivoting::unpermute;
 use crate::linalg::solver::{self, Solver, State, condition};
@@ -41,6 +41,7 @@ pub(super) fn solve(
     if (shares.clone().gt(TELLING[0]) & shares.lt(TELLING[1])).any()? {
         return Ok(None);
     }
+    trace::choose("pivoted QR");
     let square = if wide { r.adjoint() } else { r }.lazy().temp()?;
     let mut rhs = Tensor::temp_copy_of(b)?;
     if !wide {

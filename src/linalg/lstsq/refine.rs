@@ -8,7 +8,7 @@ use orthant_core::call::{Reduce, Residual};
 
 use crate::fusion::Tree;
 use crate::gate::blas::Triangle;
-use crate::gate::{Dest, Raw, Tensor, maps};
+use crate::gate::{Dest, Raw, Tensor, maps, trace};
 use crate::linalg::qr;
 
 /// Each step gains about `−log(κ·ε)` digits, so only a nearly singular problem needs this many.
@@ -81,6 +81,7 @@ pub(super) fn augmented(
     x: Dest<'_>,
     r: Dest<'_>,
 ) -> Result<()> {
+    trace::choose("refinement");
     let (cx, dtype) = (x.cx, x.dtype);
     let (mut tall, mut short) =
         (Tensor::temp(cx, dtype, r.dims())?, Tensor::temp(cx, dtype, x.dims())?);

@@ -8,7 +8,7 @@ use super::refine::{self, Factored};
 use super::{Fit, LstsqOptions, normal, residual_norms};
 use crate::fusion::Tree;
 use crate::gate::blas::Triangle;
-use crate::gate::{Dest, Raw, Tensor, maps};
+use crate::gate::{Dest, Raw, Tensor, maps, trace};
 use crate::linalg::intake::{Intake, Reading};
 use crate::linalg::scaling::{ColumnScale, exponents, unit_shifts};
 use crate::linalg::solver::{self, Solver, State, condition, solution_dims};
@@ -34,6 +34,7 @@ pub(super) fn fit(
             || full_rank_condition(faults, normal.root.r(), None, cutoff, scale_columns)?.is_some();
         if is_full && let Some(residual_norms) = normal.solve([a, b], x, options)? {
             faults.require_finite(x.lazy())?;
+            trace::choose("normal equations");
             return Ok(Fit { x: solution, residual_norms, rank: a.cols });
         }
     }
@@ -160,6 +161,7 @@ fn least_norm(
     cutoff: f64,
     x: Dest<'_>,
 ) -> Result<(Tensor, usize)> {
+    trace::choose("least norm by SVD");
     let svd = svd::Factors::new(faults, a, Vectors::Thin)?;
     let shifts = unit_shifts(exponents(b.lazy()))?;
     let b = b.lazy().ldexp(shifts.lazy().broadcast_rows()).temp()?;

@@ -6,7 +6,7 @@ use orthant_core::{Result, Side};
 
 use crate::fusion::Tree;
 use crate::gate::blas::Triangle;
-use crate::gate::{Dest, Tensor};
+use crate::gate::{Dest, Tensor, trace};
 use crate::linalg::cholesky_qr::{divide, orthonormalize};
 use crate::linalg::gram::{gram, root};
 
@@ -37,6 +37,7 @@ impl Weights {
 /// Overwrites the square `x` with its unitary polar factor, if its singular values lie between
 /// `least` and one. It says so if a step breaks down.
 pub(super) fn polar_factor(x: Dest<'_>, mut least: f64) -> Result<bool> {
+    trace::choose("polar iteration");
     while 1.0 - least > 4.0 * x.dtype.epsilon() {
         let Weights { a, b, c } = Weights::new(least);
         let step = if c <= MOST_FOR_CHOLESKY { by_cholesky(x, c) } else { by_qr(x, c) }?;

@@ -16,7 +16,7 @@ use super::intake::Reading;
 use super::svd::on_engine;
 use super::{Faults, eigh, qr};
 use crate::fusion::Tree;
-use crate::gate::{Dest, Raw, Tensor, maps};
+use crate::gate::{Dest, Raw, Tensor, maps, trace};
 
 /// From this order on the iteration beats cuSOLVER's `gesvd`. From `scripts/peers/compare.py`.
 const LEAST_ORDER: usize = 128;
@@ -97,6 +97,7 @@ fn square(a: Raw<'_>, out: Factors<'_>) -> Result<bool> {
 
     // With unpivoted QR, the iteration is wrong on many nearly singular matrices. A random rotation
     // makes those ordinary, and noise at the level of rounding keeps them from being exactly singular.
+    trace::choose("second attempt after a random rotation");
     let mut rotation = probes::normal(a.cx, a.dtype.double(), [a.rows, a.cols], 1)?;
     if !cholesky_qr::orthonormalize(rotation.write())? {
         return Ok(false);
@@ -132,6 +133,7 @@ fn split(a: Raw<'_>, mut start: Tensor, least: f64, out: Factors<'_>) -> Result<
 /// Decomposes `a` through the eigenpairs of `aᴴ·a`. That squares its condition number, which must be
 /// near one.
 fn by_gram(a: Raw<'_>, out: Factors<'_>) -> Result<bool> {
+    trace::choose("eigenvalues of the Gram matrix");
     let Some((squares, v)) = eigenpairs(&gram(a, 1.0)?)? else { return Ok(false) };
     squares.lazy().unary(Unary::Sqrt).store(out.s)?;
     (a.lazy() * &v).unscale(out.s.lazy().broadcast_rows()).store(out.u)?;

@@ -22,7 +22,7 @@ use super::solver::{Determinant, Solver, State};
 use super::{Faults, fused};
 use crate::fusion::{Tree, describe};
 use crate::gate::blas::{self, Triangle};
-use crate::gate::{Dest, Raw, Tensor, maps};
+use crate::gate::{Dest, Raw, Tensor, maps, trace};
 
 /// `S = Q·R`, untyped, as a rule in LAPACK's form. The diagonal of this `R` has either sign.
 pub(crate) struct Factors {
@@ -88,6 +88,7 @@ impl Factors {
                 self.explicit = Explicit::attempt(a)?;
             }
             if self.explicit.is_none() {
+                trace::choose("Householder QR");
                 a.cx.run(Geqrf { a: *a, tau: *self.tau.write() })?;
                 self.state.zero_pivots = nonzero(zero_pivot_codes(a.read()))?;
             }
