@@ -62,6 +62,7 @@ const EFFECTS: &[(&str, &str)] = &[
     (mkl::VARIABLE, "libraries: the only folder searched for MKL"),
     (mpi::MPI_VARIABLE, "libraries: the only folder searched for MPI"),
     (mpi::SCALAPACK_VARIABLE, "libraries: the only folder searched for ScaLAPACK"),
+    ("ORTHANT_TRACE", "speed: writes every call to a trace"),
     ("RAYON_NUM_THREADS", "threads: limits the host engines"),
 ];
 
