@@ -20,6 +20,7 @@
 //! # Ok::<(), Error>(())
 //! ```
 
+mod check;
 mod dense;
 mod device;
 pub mod doctor;
@@ -32,6 +33,7 @@ mod linalg;
 mod steps;
 mod structure;
 
+pub use check::Checks;
 pub use dense::{
     Array, Batch, BatchRef, BatchView, BatchViewMut, Create, Indices, Matrix, MatrixRef,
     MatrixView, MatrixViewMut, Ref, Vector, VectorRef, VectorView, VectorViewMut, View, ViewMut,
@@ -44,12 +46,16 @@ pub use device::{AnyDevice, Cpu, CpuBuilder, Device, Gpu, GpuBuilder};
 pub use expr::{Expr, IntoExpr};
 pub use gate::Transfers;
 pub use gate::trace::{OperationProfile, Profile, RoundTrip};
+#[cfg(feature = "io")]
+pub use io::dump::{Replay, replay};
 pub use linalg::{
     Cholesky, Each, Eig, Eigh, GeneralizedLstsq, ImplicitQ, Inertia, Ldl, Lstsq, LstsqOptions, Lu,
     ModifiedRotation, PivotedCholesky, PivotedQr, Polar, Qr, QrVariant, RandomizedSvdOptions,
     Rotation, Schur, Solution, Solve, SolveOptions, Svd,
 };
-pub use orthant_core::{Element, EngineInfo, Error, Real, Result, Scalar, Uplo, c32, c64};
+pub use orthant_core::{
+    Element, EngineInfo, Error, Incident, Real, Result, Scalar, Uplo, c32, c64,
+};
 #[cfg(feature = "cudarc")]
 pub use orthant_cuda::cudarc;
 pub use steps::{hstack, stack, vstack};

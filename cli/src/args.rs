@@ -45,6 +45,7 @@ pub enum Command {
     Info(commands::Info),
     Doctor(crate::doctor::Doctor),
     Bench(crate::bench::Bench),
+    Replay(crate::replay::Replay),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(orthant completions bash)")]
     Completions {

@@ -9,6 +9,7 @@ mod job;
 mod json;
 mod measure;
 mod profile;
+mod replay;
 mod report;
 mod spinner;
 mod values;
@@ -43,6 +44,7 @@ fn dispatch(Args { command, common }: Args) -> Outcome<()> {
         Command::Info(info) => info.run(&common),
         Command::Doctor(doctor) => doctor.run(&common),
         Command::Bench(bench) => bench.run(&common),
+        Command::Replay(replay) => replay.run(&common),
         Command::Completions { shell } => {
             // The generator panics if its writer fails, as a closed pipe does.
             let mut script = Vec::new();

@@ -5,7 +5,8 @@ use std::str::FromStr;
 use orthant_core::{Error, Result, fail};
 
 use super::{Cpu, Device, Gpu, Wrapper};
-use crate::gate::Handle;
+use crate::check::{self, Checks};
+use crate::gate::{Handle, Options};
 
 /// A [`Cpu`] or a [`Gpu`], chosen at run time.
 ///
@@ -37,6 +38,14 @@ impl AnyDevice {
         })
     }
 
+    /// A new handle to the same engine and memory that watches every call, with counters of its own.
+    ///
+    /// # Errors
+    /// Those of [`Checks`].
+    pub fn with_checks(&self, checks: Checks) -> Result<Self> {
+        check::ready(self.0.sibling(Options { checks, ..self.0.options().clone() })).map(Self)
+    }
+
     /// Whether arrays on it lie in ordinary memory.
     pub fn is_host(&self) -> bool {
         self.0.is_host()
@@ -49,7 +58,7 @@ impl AnyDevice {
         engine: std::sync::Arc<impl orthant_core::Engine>,
         host_fallback: bool,
     ) -> Self {
-        Self(Handle::new(engine, crate::gate::Options { host_fallback, ..Default::default() }))
+        Self(Handle::new(engine, Options { host_fallback, ..Options::default() }))
     }
 }
 
@@ -72,7 +81,7 @@ impl FromStr for AnyDevice {
         let lower = name.trim().to_ascii_lowercase();
         match lower.as_str() {
             "cpu" => Cpu::builder().build().map(Self::from),
-            "native" => Ok(Cpu::native().into()),
+            "native" => Cpu::builder().native().build().map(Self::from),
             "mkl" => Cpu::mkl().map(Self::from),
             "cuda" => Gpu::new(0).map(Self::from),
             "best" => Ok(Self::best()),

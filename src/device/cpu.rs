@@ -7,6 +7,7 @@ use orthant_host::{Host, Routines, Threads};
 use orthant_native::Native;
 
 use super::{Device, Wrapper};
+use crate::check::{self, Checks};
 use crate::gate::{Handle, Options, host};
 
 /// Ordinary memory, worked on by MKL or by the embedded engine.
@@ -85,6 +86,12 @@ impl CpuBuilder {
         Self { library: Library::Native, ..self }
     }
 
+    /// Watches every call, as `ORTHANT_CHECK` and `ORTHANT_DUMP` do.
+    pub fn checks(mut self, checks: Checks) -> Self {
+        self.options.checks = checks;
+        self
+    }
+
     /// Uses MKL alone.
     pub fn mkl(self) -> Self {
         Self { library: Library::Mkl, ..self }
@@ -101,7 +108,8 @@ impl CpuBuilder {
     /// # Errors
     /// [`Error::Unavailable`](crate::Error::Unavailable) if MKL is asked for and missing,
     /// [`Error::Io`](crate::Error::Io) if the trace cannot be written, and
-    /// [`Error::InvalidArgument`](crate::Error::InvalidArgument) for zero threads.
+    /// [`Error::InvalidArgument`](crate::Error::InvalidArgument) for zero threads. Also those of
+    /// [`Checks`].
     pub fn build(self) -> Result<Cpu> {
         let routines: &dyn Routines = match self.library {
             Library::Faster => &host::Faster,
@@ -109,6 +117,7 @@ impl CpuBuilder {
             Library::Mkl => host::mkl()?,
         };
         let threads = self.threads.map_or(Ok(Threads::Ambient), Threads::fixed)?;
-        Cpu::with(routines, threads, self.options).0.with_trace_checked().map(Cpu)
+        let device = Cpu::with(routines, threads, self.options).0;
+        device.with_trace_checked().and_then(check::ready).map(Cpu)
     }
 }

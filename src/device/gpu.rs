@@ -3,6 +3,7 @@
 use orthant_core::Result;
 
 use super::{Device, Wrapper, cuda};
+use crate::check::{self, Checks};
 use crate::gate::{Handle, Options};
 
 /// A stream on an NVIDIA GPU, worked on by cuBLAS, cuSOLVER and Orthant's own kernels.
@@ -93,6 +94,12 @@ pub struct GpuBuilder {
 }
 
 impl GpuBuilder {
+    /// Watches every call, as `ORTHANT_CHECK` and `ORTHANT_DUMP` do.
+    pub fn checks(mut self, checks: Checks) -> Self {
+        self.options.checks = checks;
+        self
+    }
+
     /// Whether a call that the GPU has no routine for makes a counted round trip through the host.
     /// Otherwise it gives [`Error::Unsupported`](crate::Error::Unsupported).
     ///
@@ -138,8 +145,9 @@ impl GpuBuilder {
     /// Makes the device.
     ///
     /// # Errors
-    /// As for [`Gpu::new`], and [`Error::Io`](crate::Error::Io) if the trace cannot be written.
+    /// Those of [`Gpu::new`] and of [`Checks`], and [`Error::Io`](crate::Error::Io) if the trace
+    /// cannot be written.
     pub fn build(self) -> Result<Gpu> {
-        cuda::open(self.ordinal, self.options).map(Gpu)
+        cuda::open(self.ordinal, self.options).and_then(check::ready).map(Gpu)
     }
 }

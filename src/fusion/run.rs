@@ -1,12 +1,14 @@
 //! The ways to run a tree.
 
-use orthant_core::call::Reduce;
+use orthant_core::call::{Binary, Reduce, Unary};
 use orthant_core::{Dtype, Element, Operand, Region, Result, fail};
 
 use super::lower::{lower, stray_target};
 use super::product::view;
+use super::tree::{Node, Step};
 use super::value::Aliasing;
 use super::{Tree, describe};
+use crate::check;
 use crate::gate::{Context, Dest, Raw, Tensor, transfer};
 
 type Allocate = fn(&Context, Dtype, [usize; 3]) -> Result<Tensor>;
@@ -42,10 +44,30 @@ impl Tree<'_> {
 
     fn eval_with(self, allocate: Allocate) -> Result<Tensor> {
         let cx = self.device()?;
-        let mut value = lower(cx, &self.nodes, None)?;
-        let mut out = allocate(cx, self.dtype(), self.dims())?;
-        value.store(out.write(), Region::All, Aliasing::Excluded)?;
-        Ok(out)
+        self.as_a_whole(cx, || {
+            let mut value = lower(cx, &self.nodes, None)?;
+            let mut out = allocate(cx, self.dtype(), self.dims())?;
+            value.store(out.write(), Region::All, Aliasing::Excluded)?;
+            Ok(out)
+        })
+    }
+
+    /// Runs the tree's `calls`, and tells the finite check if one may discard what another made.
+    #[inline]
+    fn as_a_whole<R>(&self, cx: &Context, calls: impl FnOnce() -> Result<R>) -> Result<R> {
+        let discards = |node: &Node| {
+            matches!(
+                node.step,
+                Step::Select
+                    | Step::Gather
+                    | Step::Unary(Unary::IsFinite | Unary::IsNan)
+                    | Step::Binary(Binary::FMin | Binary::FMax)
+            )
+        };
+        if cx.checker().is_some() && self.nodes.iter().any(discards) {
+            return check::discarding(calls);
+        }
+        calls()
     }
 
     /// The tree's single number.
@@ -108,6 +130,6 @@ impl Tree<'_> {
                 format!("the value is {shape}, but the array is {wanted}"),
             ));
         }
-        lower(out.cx, &self.nodes, target)?.store(out, region, aliasing)
+        self.as_a_whole(out.cx, || lower(out.cx, &self.nodes, target)?.store(out, region, aliasing))
     }
 }

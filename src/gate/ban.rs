@@ -36,7 +36,7 @@ impl Drop for Ban<'_> {
 /// Refuses an upload to `cx`, or a download from it, inside a scope.
 #[track_caller]
 pub(super) fn check(cx: &Context, upload: bool, bytes: usize) -> Result<()> {
-    if ON_THREAD.get() == 0 && cx.bans.0.load(Relaxed) == 0 {
+    if (ON_THREAD.get() == 0 && cx.bans.0.load(Relaxed) == 0) || cx.options().is_private {
         return Ok(());
     }
     let (op, caller) = match site::current() {

@@ -14,12 +14,16 @@ use super::budget::Budget;
 use super::counters::Counters;
 use super::pool::Pool;
 use super::trace::{self, Watch};
+use crate::check::{Checker, Checks};
 
 /// What a device's builder sets.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Options {
     pub(crate) trace: Option<PathBuf>,
     pub(crate) memory_limit: Option<usize>,
+    pub(crate) checks: Checks,
+    /// Whether the handle is the checks' own, whose work is neither traced nor forbidden.
+    pub(crate) is_private: bool,
     pub(crate) host_fallback: bool,
     #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
     pub(crate) split_products: bool,
@@ -38,6 +42,7 @@ pub struct Context {
     pub(super) watch: Watch,
     pub(super) bans: Bans,
     pub(super) budget: Budget,
+    checker: Option<Box<Checker>>,
     pub(crate) counters: Counters,
     pool: Pool,
 }
@@ -55,6 +60,17 @@ impl Context {
 
     pub(crate) fn options(&self) -> &Options {
         &self.options
+    }
+
+    /// `None` if no check is on.
+    #[inline]
+    pub(crate) fn checker(&self) -> Option<&Checker> {
+        self.checker.as_deref()
+    }
+
+    /// Another handle to the same engine, with counters and spare memory of its own.
+    pub(crate) fn sibling(&self, options: Options) -> Handle {
+        Handle::with_lifetime(self.engine.clone(), self.concrete.clone(), options, false)
     }
 
     pub(crate) fn memory(&self) -> Memory {
@@ -152,31 +168,34 @@ unsafe impl Sync for Handle {}
 
 impl Handle {
     pub(crate) fn new(engine: Arc<impl Engine>, options: Options) -> Self {
-        Self::with_lifetime(engine, options, false)
+        Self::with_lifetime(engine.clone(), engine, options, false)
     }
 
     /// A handle whose context is never freed.
     pub(super) fn immortal(engine: Arc<impl Engine>) -> Self {
-        Self::with_lifetime(engine, Options::default(), true)
+        Self::with_lifetime(engine.clone(), engine, Options::default(), true)
     }
 
-    fn with_lifetime(engine: Arc<impl Engine>, options: Options, immortal: bool) -> Self {
+    fn with_lifetime(
+        engine: Arc<dyn Engine>,
+        concrete: Arc<dyn Any + Send + Sync>,
+        options: Options,
+        immortal: bool,
+    ) -> Self {
         let (memory, counters, pool) = (engine.memory(), Counters::default(), Pool::default());
-        let context = Arc::new_cyclic(|this| {
-            let (concrete, engine) = (engine.clone(), engine);
-            Context {
-                engine,
-                concrete,
-                memory,
-                immortal,
-                this: this.clone(),
-                watch: Watch::new(&options),
-                bans: Bans::default(),
-                budget: Budget::new(options.memory_limit),
-                options,
-                counters,
-                pool,
-            }
+        let context = Arc::new_cyclic(|this| Context {
+            engine,
+            concrete,
+            memory,
+            immortal,
+            this: this.clone(),
+            watch: Watch::new(&options),
+            bans: Bans::default(),
+            budget: Budget::new(options.memory_limit),
+            checker: Checker::new(&options.checks),
+            options,
+            counters,
+            pool,
         });
         trace::open(&context);
         Self::from_arc(context)

@@ -68,7 +68,7 @@ const OTHER_WITH_AVX512: Crossovers =
 const OTHER: Crossovers = Crossovers { lu: 768.0, ..OTHER_WITH_AVX512 };
 
 /// The table of the default engine. The routines that it does not name go to MKL.
-fn suits_mkl(call: &Call<'_>, threads: &Threads) -> bool {
+pub(crate) fn suits_mkl(call: &Call<'_>, threads: &Threads) -> bool {
     type Entry = fn(&Crossovers) -> f64;
     let by_flops: (f64, Entry) = (call.flops() / 2.0, |table| table.products);
     let by_order = |a: &Operand, entry: Entry| {

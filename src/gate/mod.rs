@@ -50,7 +50,10 @@ impl Context {
     /// Runs an [optional](Call::is_optional) call if the engine has a routine, and says whether it has.
     pub(crate) fn run_if_supported<'a>(&self, call: impl Into<Call<'a>>) -> Result<bool> {
         let call = call.into();
-        if !self.engine().supports(&call) {
+        // The checks know how to judge and save the calls that it stands for.
+        if self.checker().is_some_and(|checker| checker.inspects())
+            || !self.engine().supports(&call)
+        {
             return Ok(false);
         }
         self.dispatch(&call).map(|()| true)
@@ -58,7 +61,10 @@ impl Context {
 
     fn dispatch(&self, call: &Call<'_>) -> Result<()> {
         call.validate()?;
-        self.execute(call)
+        match self.checker() {
+            None => self.execute(call),
+            Some(checker) => checker.run(self, call, &|| self.execute(call)),
+        }
     }
 
     /// Hands a valid call to the engine, or to the host if that is allowed.

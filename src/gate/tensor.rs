@@ -138,6 +138,13 @@ impl Tensor {
         }
     }
 
+    /// The memory of a host tensor whose entries have all been written.
+    pub(crate) fn host_bytes(&self) -> &[u8] {
+        assert!(self.owner.is_host());
+        // SAFETY: the entries are packed, initialised and in host memory, and no type has padding.
+        unsafe { std::slice::from_raw_parts(self.ptr, self.len() * self.dtype.size()) }
+    }
+
     /// The same entries in other dimensions, which cover them exactly.
     pub(crate) fn reshape(mut self, dims: [usize; 3]) -> Self {
         self.raw = self.raw.reshaped(dims).expect("the dimensions cover the entries");

@@ -21,6 +21,7 @@
 //!
 //! The path `-` is standard input or output. A name may end in `.gz`.
 
+pub(crate) mod dump;
 mod fault;
 mod format;
 mod lines;

@@ -8,6 +8,7 @@ use orthant_core::{Dtype, Result, Scalar, call, fail};
 use super::faults::{Each, each};
 use super::intake::{Intake, Reading};
 use super::{Faults, fused, phase, strict};
+use crate::check;
 use crate::fusion::Tree;
 use crate::gate::{Dest, Raw, Tensor, trace};
 use crate::kind::{Matrices, Three, Two};
@@ -161,7 +162,8 @@ fn compose(
     let intake = Intake::new(faults, "a", from, reading, Some(a))?;
     if !a.is_empty() {
         let exponents = normalize(&intake, a)?;
-        let mut info = on_engine(a, values, vectors)?;
+        let is_rejected = |info: &Tensor| has_failed(info, values.read()).any();
+        let mut info = check::tentative(|| on_engine(a, values, vectors), is_rejected)?;
         if (has_failed(&info, values.read()) | is_misplaced(values.read())).any()? {
             if has_failed(&info, values.read()).any()? {
                 normalize(&Intake::new(faults, "a", from, reading, Some(a))?, a)?;

@@ -8,6 +8,7 @@ use std::fmt::{self, Debug};
 
 use orthant_core::{Dtype, Element, Error, Result, c64, fail};
 
+use crate::check;
 use crate::device::{Device, context};
 use crate::fusion::Tree;
 use crate::gate::{Context, Dest, Tensor, operation, transfer};
@@ -109,7 +110,7 @@ pub(crate) fn strict<K: Kind, R>(
 ) -> Result<R> {
     operation(name, |op| {
         let mut faults = Faults { batched: K::RANK == 3, ..Faults::single(op) };
-        let value = body(&mut faults)?;
+        let value = check::guarded(|| body(&mut faults))?;
         faults.first().map(|()| value)
     })
 }
@@ -123,7 +124,7 @@ pub(crate) fn each<R, T: Element, D: Device, K: Kind>(
 ) -> Result<Each<R, D>> {
     operation(name, |op| {
         let mut faults = Faults { batched: true, ..Faults::single(op) };
-        let value = body(&mut faults)?;
+        let value = check::guarded(|| body(&mut faults))?;
         Ok(Each { value, faults, items: batch.raw().items, device: batch.device().clone() })
     })
 }

@@ -1,5 +1,6 @@
 //! Whatever fails on a device, the error comes back, nothing leaks, and the device goes on working.
 
+mod checks;
 mod drivers;
 mod engine;
 mod traces;

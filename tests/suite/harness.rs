@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Trial};
+use orthant::Checks;
 use orthant::prelude::*;
 
 pub type Test = fn(&AnyDevice) -> Result<()>;
@@ -45,7 +46,8 @@ impl Suite {
         let module = module.split_once("::").map_or(module, |(_, inner)| inner);
         for &(engine, ignored) in self.engines.iter().filter(|(engine, _)| *engine == only) {
             let run = move || {
-                let device: AnyDevice = engine.parse()?;
+                // A kernel that skips a write, or reads what it must overwrite, then gives NaN.
+                let device = engine.parse::<AnyDevice>()?.with_checks(Checks::new().fill(true))?;
                 test(&device)?;
                 Ok(device.synchronize()?)
             };

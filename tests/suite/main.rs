@@ -11,6 +11,7 @@ mod samples;
 mod support;
 
 mod arrays;
+mod checks;
 mod dense;
 mod devices;
 mod eigen;
@@ -28,6 +29,7 @@ mod watching;
 fn main() -> std::process::ExitCode {
     let mut suite = harness::Suite::new();
     arrays::register(&mut suite);
+    checks::register(&mut suite);
     dense::register(&mut suite);
     devices::register(&mut suite);
     eigen::register(&mut suite);

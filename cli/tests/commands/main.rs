@@ -1,5 +1,6 @@
 //! The binary, as a user runs it.
 
+mod checks;
 mod eigen;
 mod failures;
 mod profile;

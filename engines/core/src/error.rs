@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::c64;
+use crate::{Incident, c64};
 
 /// The result of anything in Orthant that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -52,6 +52,16 @@ pub enum Error {
     #[error("{op}: the result overflows its type; scale the input or use a wider type")]
     #[non_exhaustive]
     Overflow { op: &'static str },
+
+    /// The finite check has seen a call make NaN or an infinity from finite inputs.
+    #[error("{incident}")]
+    #[non_exhaustive]
+    MadeNonFinite { incident: Box<Incident> },
+
+    /// A call's result differs from a second engine's by more than rounding explains.
+    #[error("{incident}")]
+    #[non_exhaustive]
+    Disagreement { incident: Box<Incident> },
 
     /// The pivot at `index` is zero.
     #[error(

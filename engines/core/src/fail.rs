@@ -4,7 +4,7 @@ use std::io;
 use std::panic::Location;
 use std::path::Path;
 
-use crate::{Error, c64};
+use crate::{Error, Incident, c64};
 
 /// An [`Error::Shape`].
 #[cold]
@@ -46,6 +46,18 @@ pub fn non_finite(
 #[cold]
 pub fn overflow(op: &'static str) -> Error {
     Error::Overflow { op }
+}
+
+/// An [`Error::MadeNonFinite`].
+#[cold]
+pub fn made_non_finite(incident: Incident) -> Error {
+    Error::MadeNonFinite { incident: incident.into() }
+}
+
+/// An [`Error::Disagreement`].
+#[cold]
+pub fn disagreement(incident: Incident) -> Error {
+    Error::Disagreement { incident: incident.into() }
 }
 
 /// An [`Error::Singular`].

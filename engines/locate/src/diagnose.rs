@@ -58,6 +58,8 @@ const EFFECTS: &[(&str, &str)] = &[
     ("OMP_NUM_THREADS", "threads: limits MKL, unless MKL_NUM_THREADS is set"),
     ("OMP_PROC_BIND", "threads: pins MKL's threads to cores"),
     ("ORTHANT_CACHE_DIR", "files: where compiled GPU kernels are kept"),
+    ("ORTHANT_CHECK", "speed: checks every call"),
+    ("ORTHANT_DUMP", "files: where calls that fail a check are saved"),
     (cuda::VARIABLE, "libraries: the only folder searched for CUDA"),
     (mkl::VARIABLE, "libraries: the only folder searched for MKL"),
     (mpi::MPI_VARIABLE, "libraries: the only folder searched for MPI"),

@@ -80,6 +80,7 @@ pub(super) struct Watch {
 impl Watch {
     pub(super) fn new(options: &Options) -> Self {
         let file = options.trace.as_deref().map(Chrome::at).or_else(Chrome::of_environment);
+        let file = file.filter(|_| !options.is_private);
         let _watcher = (file.is_some() || nvtx::is_attached()).then(Watcher::new);
         let (recordings, queue, name) = Default::default();
         Self { file, recordings, queue, name, _watcher }
@@ -120,7 +121,7 @@ pub(super) fn transfer(
 /// Notes that an array takes so many bytes of `cx`, or gives them up.
 #[inline(always)]
 pub(super) fn hold(cx: &Context, bytes: isize) {
-    if WATCHERS.load(Relaxed) != 0 {
+    if WATCHERS.load(Relaxed) != 0 && !cx.options().is_private {
         recording::hold(cx, bytes);
     }
 }
@@ -157,7 +158,7 @@ fn observe(
     let (file, recordings) = (cx.watch.file.clone(), cx.watch.recordings());
     let has_span = tracing::span_enabled!(target: "orthant", Level::TRACE);
     let is_timed = has_span || file.is_some() || !recordings.is_empty();
-    if !is_timed && !nvtx::is_attached() {
+    if (!is_timed && !nvtx::is_attached()) || cx.options().is_private {
         return run();
     }
     let mut entry = describe(has_span || file.is_some() || nvtx::is_attached());

@@ -1,6 +1,7 @@
 //! NumPy's `.npy`.
 
 mod convert;
+pub(super) mod exact;
 mod header;
 
 use std::io::{self, Read, SeekFrom, Write};
@@ -124,13 +125,21 @@ pub(super) fn write(to: &mut dyn Write, x: Entries<'_>) -> io::Result<()> {
     with_scalar!(dtype, T => write_data::<T>(to, x), unreachable!("entries are scalars"))
 }
 
+/// NumPy's name for a type as it lies in memory.
+fn descr(dtype: Dtype) -> String {
+    let order = if cfg!(target_endian = "big") { '>' } else { '<' };
+    match dtype {
+        Dtype::Bool => "|b1".into(),
+        Dtype::Index => format!("{order}i{}", dtype.size()),
+        _ => format!("{order}{}{}", if dtype.is_complex() { 'c' } else { 'f' }, dtype.size()),
+    }
+}
+
 /// All that precedes the entries of an array.
 pub fn header_bytes(dtype: Dtype, shape: &[usize], by_columns: bool) -> Vec<u8> {
     let comma = if shape.len() == 1 { "," } else { "" };
     let shape = shape.iter().map(usize::to_string).collect::<Vec<_>>().join(", ") + comma;
-    let order = if cfg!(target_endian = "big") { '>' } else { '<' };
-    let descr = format!("{order}{}{}", if dtype.is_complex() { 'c' } else { 'f' }, dtype.size());
-    let fortran = if by_columns { "True" } else { "False" };
+    let (descr, fortran) = (descr(dtype), if by_columns { "True" } else { "False" });
     let text = format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': ({shape}), }}");
     // The data starts on a multiple of 64 bytes, after ten bytes, the text and a line break.
     let width = (text.len() + 11).next_multiple_of(64) - 11;

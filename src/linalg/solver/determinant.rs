@@ -5,6 +5,7 @@ use std::f64::consts::LN_2;
 use orthant_core::call::{Reduce, Unary};
 use orthant_core::{Dtype, Result};
 
+use crate::check;
 use crate::fusion::Tree;
 use crate::gate::Tensor;
 
@@ -69,7 +70,7 @@ impl Determinant {
 
     pub(crate) fn value(&self, dtype: Dtype) -> Result<Tensor> {
         // Adding zero turns the −0 of a singular matrix into 0.
-        (self.mantissa.lazy().ldexp(&self.exponent) + 0.0).cast(dtype).eval()
+        check::unguarded(|| (self.mantissa.lazy().ldexp(&self.exponent) + 0.0).cast(dtype).eval())
     }
 
     /// The sign or phase, and the logarithm of the magnitude.

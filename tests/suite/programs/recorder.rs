@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use orthant::EngineInfo;
 use orthant::engine::{Buffer, Call, Engine, Fill, Host, Memory, Native, Threads};
 use orthant::prelude::*;
+use orthant::{Checks, EngineInfo};
 
 static HOST: Host = Host::new(&Native, Threads::One);
 
@@ -25,7 +25,9 @@ pub struct Record {
 impl Recorder {
     pub fn new() -> (Arc<Self>, AnyDevice) {
         let recorder = Arc::new(Self::default());
-        (recorder.clone(), AnyDevice::from_engine(recorder, false))
+        // Below the gate, the checks' own calls cannot be told from those of the work.
+        let device = AnyDevice::from_engine(recorder.clone(), false).with_checks(Checks::off());
+        (recorder, device.unwrap())
     }
 
     /// From now on, multiplies the first eigenvalue of each `f64` matrix by `factor`.
