@@ -42,9 +42,16 @@ fn ranks_here(system: &System, name: &str) -> Option<usize> {
     })
 }
 
+/// The sum of Slurm's counts, each of which may follow a type, as in `a100:1`.
+fn cards_per_task(system: &System) -> Option<usize> {
+    text(system, "SLURM_GPUS_PER_TASK")?.split(',').try_fold(0_usize, |sum, entry| {
+        sum.checked_add(entry.rsplit_once(':').map_or(entry, |(_, count)| count).parse().ok()?)
+    })
+}
+
 /// Whether no other rank sees the `cards` that this one does.
 fn has_own_cards(system: &System, source: &str, rank: usize, cards: usize) -> bool {
-    let by_slurm = source == SLURM_RANK && number(system, "SLURM_GPUS_PER_TASK") == Some(cards);
+    let by_slurm = source == SLURM_RANK && cards_per_task(system) == Some(cards);
     // No two ranks can both see just the card that bears their own number.
     by_slurm || number(system, "CUDA_VISIBLE_DEVICES") == Some(rank)
 }

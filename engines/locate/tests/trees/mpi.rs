@@ -97,6 +97,8 @@ fn each_rank_gets_a_card_of_its_own() {
         ("SLURM_LOCALID=1 SLURM_STEP_TASKS_PER_NODE=4(x2),2 SLURM_NODEID=2", 2, 1),
         ("SLURM_LOCALID=3 SLURM_GPUS_PER_TASK=1 CUDA_VISIBLE_DEVICES=0", 1, 0),
         ("SLURM_LOCALID=3 SLURM_GPUS_PER_TASK=1", 4, 3),
+        ("SLURM_LOCALID=3 SLURM_GPUS_PER_TASK=a100:1", 1, 0),
+        ("SLURM_LOCALID=3 SLURM_GPUS_PER_TASK=a100:1,v100:1", 2, 0),
         ("MPI_LOCALRANKID=2 MPI_LOCALNRANKS=4 CUDA_VISIBLE_DEVICES=2", 1, 0),
     ] {
         assert_eq!(card(settings, cards, false), Ok(want), "{settings}");
