@@ -64,8 +64,9 @@ impl Job {
     ) -> Outcome<Self> {
         outputs.extend(common.output.as_deref());
         outputs.iter().try_for_each(|path| check_output(path))?;
+        let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.into());
         if let [a, b] = outputs[..]
-            && a == b
+            && absolute(a) == absolute(b)
         {
             return Err(Failure::Usage(format!("{} is named for two outputs", a.display())));
         }

@@ -55,6 +55,7 @@ fn a_wrong_call_gives_status_2() {
         ("solve a.csv --dtype f16", "f16"),
         ("solve a.csv --output x.xlsx", "extension"),
         ("solve - -", "once"),
+        ("eig a.csv --vectors v.npy --output ./v.npy", "two outputs"),
         ("svd a.csv --vectors v.csv", ".npz"),
         ("pinv a.csv --cutoff -1", "--cutoff"),
         ("convert a.csv x.csv --output y.csv", "--output"),

@@ -2,6 +2,7 @@
 
 mod args;
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -42,13 +43,13 @@ fn run(args: &Args) -> Result<()> {
     let grid = builder.build()?;
     let (inputs, outputs) = args.task.files();
     // A wrong name should not show only after hours of work.
-    for (i, path) in outputs.iter().enumerate() {
-        if outputs[..i].contains(path) {
-            return Err(fail::invalid_argument(
-                "write",
-                format!("{} is named twice", path.display()),
-            ));
-        }
+    let mut seen = HashSet::new();
+    for path in &outputs {
+        let is_new = seen.insert(std::path::absolute(path).unwrap_or_else(|_| path.to_path_buf()));
+        let twice =
+            || fail::invalid_argument("write", format!("{} is named twice", path.display()));
+        // The ranks may have different working folders.
+        grid.all.agree("write", is_new.then_some(()).ok_or_else(twice))?;
         grid.create(path)?;
     }
     let asked = args.dtype.map(|dtype| match dtype {

@@ -58,6 +58,7 @@ pub fn a_failure_is_told_once(setup: &Setup) {
     io::write(folder.path().join("a.npy"), &matrix![[1.0, 2.0], [2.0, 4.0]]).unwrap();
     for (call, status, words) in [
         ("solve a.npy a.npy -o x.npy --block 1", 1, "error: solve: singular matrix"),
+        ("svd a.npy --u u.npy --vh ./u.npy", 2, "./u.npy is named twice"),
         ("solve absent.npy a.npy -o x.csv", 2, "error: write: x.csv does not end in .npy"),
     ] {
         let output = run(setup, folder.path(), 2, call);
