@@ -3,7 +3,7 @@
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
-use orthant::{Indices, Vector, VectorRef};
+use orthant::{Cpu, Create, Indices, Vector, VectorRef};
 use orthant_core::{Result, Scalar};
 
 use crate::DistMatrix;
@@ -45,7 +45,12 @@ impl<T: Scalar> DistMatrix<T> {
     pub fn lstsq(&self, b: &Self) -> Result<Lstsq<T>> {
         let (x, norms) = lstsq::lstsq(&self.block, &b.block)?;
         let rank = self.nrows().min(self.ncols());
-        Ok(Lstsq { solution: Self::wrap(x), rank, residual_norms: reals(norms) })
+        let residual_norms = if self.nrows() == 0 {
+            x.grid.all.agree("lstsq", Cpu::default().zero_vector(b.ncols()))?
+        } else {
+            reals(norms)
+        };
+        Ok(Lstsq { solution: Self::wrap(x), rank, residual_norms })
     }
 
     /// `P·A = L·U`, for any shape. It succeeds on a singular matrix.

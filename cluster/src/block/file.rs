@@ -87,10 +87,13 @@ impl Block {
 
     fn write_own(&self, temporary: &Path, header: &[u8]) -> io::Result<()> {
         let mut file = OpenOptions::new().write(true).open(temporary)?;
+        let size = self.dtype.size();
+        // Past the end, so that no write meets a lock where locks are mandatory.
+        #[cfg(target_os = "linux")]
+        lock_byte(&file, header.len() + self.rows.len * self.cols.len * size + self.grid.rank());
         if self.grid.rank() == 0 {
             file.write_all(header)?;
         }
-        let size = self.dtype.size();
         let columns = self.entries::<u8>().chunks((self.rows.local_len() * size).max(1));
         for (j, column) in columns.enumerate() {
             for run in self.rows.runs() {
@@ -102,6 +105,22 @@ impl Block {
         // A network file system reports a full disk only now.
         file.sync_data()
     }
+}
+
+/// Locks one byte until `file` is closed, if the file system has locks. Unless a part of the file is
+/// locked, Linux's NFS client widens writes to whole pages, over the entries of other machines.
+#[cfg(target_os = "linux")]
+fn lock_byte(file: &std::fs::File, offset: usize) {
+    use std::os::fd::AsRawFd;
+
+    // SAFETY: the struct holds only integers.
+    let mut lock: libc::flock = unsafe { std::mem::zeroed() };
+    lock.l_type = libc::F_WRLCK as _;
+    lock.l_whence = libc::SEEK_SET as _;
+    lock.l_start = offset as _;
+    lock.l_len = 1;
+    // SAFETY: the descriptor is open, and `lock` outlives the call.
+    unsafe { libc::fcntl(file.as_raw_fd(), libc::F_SETLK, &raw const lock) };
 }
 
 fn path_of(bytes: Vec<u8>) -> PathBuf {

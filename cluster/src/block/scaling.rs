@@ -27,9 +27,13 @@ pub(crate) fn is_moderate(shifts: &[i32], dtype: Dtype) -> bool {
 }
 
 impl Block {
-    /// The shift of each line that brings its largest entry to `2^target`, once the lines of the other
-    /// kind have been shifted by `before`. The entries are finite.
-    pub(crate) fn shifts(&self, line: Line, before: &[i32], target: i32) -> Vec<i32> {
+    /// For each line, the most of `sign` times an entry's exponent, once the lines of the other kind
+    /// have been shifted by `before`. A line of zeros has none. The entries are finite.
+    fn exponents(&self, line: Line, before: &[i32], sign: i32) -> Vec<Option<i32>> {
+        // There may be billions of empty lines.
+        if self.is_empty() {
+            return Vec::new();
+        }
         let (axis, sharing) = self.lines(line);
         let mut exponents = vec![i64::MIN; axis.local_len()];
         self.visit(|at, x| {
@@ -37,12 +41,33 @@ impl Block {
             if size != 0.0 {
                 let exponent = libm::ilogb(size) + shift_at(before, line.of((at.col, at.row)));
                 let most = &mut exponents[line.of(at.local)];
-                *most = i64::from(exponent).max(*most);
+                *most = i64::from(sign * exponent).max(*most);
             }
         });
         sharing.max(&mut exponents);
-        let shift = |most| if most == i64::MIN { 0 } else { target - most as i32 };
-        axis.replicate(&exponents).into_iter().map(shift).collect()
+        axis.replicate(&exponents).into_iter().map(|most| i32::try_from(most).ok()).collect()
+    }
+
+    /// The shift of each line that brings its largest entry to `2^target`, once the lines of the other
+    /// kind have been shifted by `before`.
+    pub(crate) fn shifts(&self, line: Line, before: &[i32], target: i32) -> Vec<i32> {
+        let shift = |most: Option<i32>| most.map_or(0, |most| target - most);
+        self.exponents(line, before, 1).into_iter().map(shift).collect()
+    }
+
+    /// Brings the largest entry of each column to `2^target`, or as near as keeps its smallest from
+    /// underflowing, as the main crate does for elimination. Gives the shifts.
+    pub(crate) fn lift(&mut self, target: i32) -> Vec<i32> {
+        let reach = self.dtype.max_exponent() - 24;
+        let [highs, depths] = [1, -1].map(|sign| self.exponents(Line::Col, &[], sign));
+        let shift = |(high, depth): (Option<i32>, Option<i32>)| {
+            let (Some(high), Some(depth)) = (high, depth) else { return 0 };
+            let harmless = (depth - reach).min(0);
+            (target - high).max(harmless).min(reach - high)
+        };
+        let shifts: Vec<_> = highs.into_iter().zip(depths).map(shift).collect();
+        self.rescale(&[], &shifts);
+        shifts
     }
 
     pub(crate) fn rescale(&mut self, rows: &[i32], cols: &[i32]) {

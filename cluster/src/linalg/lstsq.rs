@@ -7,13 +7,17 @@ use crate::block::{Block, negated};
 
 const OP: &str = "lstsq";
 
-/// The solution, and the norm of each column's residual.
+/// The solution, and the norm of each column's residual. Without equations the list is empty, as
+/// there may be billions of columns.
 pub(crate) fn lstsq(a: &Block, b: &Block) -> Result<(Block, Vec<f64>)> {
     a.begin_with(OP, b)?;
     a.require_rows(OP, b, a.rows.len)?;
     a.require_finite(OP, "a")?;
     b.require_finite(OP, "b")?;
     let ((m, n), count) = (a.shape(), b.cols.len);
+    if m == 0 {
+        return Ok((a.alike(OP, (n, count))?, Vec::new()));
+    }
     let qr = qr::Factors::new(OP, if m >= n { a.copy(OP) } else { a.adjoint(OP) }?)?;
     // Rounding leaves a dependent column about this far from the others.
     if qr.rcond(OP)? < 2.0 * (m.max(n) as f64).sqrt() * a.dtype.epsilon() {

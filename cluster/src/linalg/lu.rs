@@ -5,7 +5,7 @@ use std::ffi::c_int;
 use orthant_core::{Result, c64, fail};
 
 use super::require_pivots;
-use crate::block::{Block, Line, negated};
+use crate::block::{Block, negated};
 use crate::scalapack::Arg::{Array, Flag, Info, Size};
 
 pub(crate) struct Factors {
@@ -24,8 +24,7 @@ impl Factors {
         }
         // ScaLAPACK multiplies by the reciprocal of a pivot, which must not be subnormal.
         let target = a.dtype.max_exponent() * 3 / 8;
-        let shifts = a.shifts(Line::Col, &[], target);
-        a.rescale(&[], &shifts);
+        let shifts = a.lift(target);
         Ok(Self { scale: (shifts, target), ..Self::of_moderate(op, a)? })
     }
 
@@ -78,7 +77,8 @@ impl Factors {
         a.require_rows(op, b, a.rows.len)?;
         b.require_finite(op, "b")?;
         self.require_pivots(op)?;
-        let (mut x, sides) = b.normalized(op, &[], *target)?;
+        let mut x = b.copy(op)?;
+        let sides = x.lift(*target);
         self.substitute(op, &mut x)?;
         x.rescale(shifts, &negated(&sides));
         x.finite(op)

@@ -21,7 +21,8 @@ impl Factors {
         let ((m, n), grid, dtype) = (a.shape(), a.grid.clone(), a.dtype);
         let shifts = a.shifts(Line::Col, &[], 0);
         a.rescale(&[], &shifts);
-        let mut tau = vec![c64::ZERO; a.cols.local_len() + grid.block()];
+        let width = if a.is_empty() { 0 } else { a.cols.local_len() };
+        let mut tau = vec![c64::ZERO; width + grid.block()];
         if !a.is_empty() {
             let (work, tau) = (Work(dtype, panels(&a)), Array(tau.as_mut_ptr().cast()));
             // SAFETY: `tau` has room for each local column in any type.

@@ -72,6 +72,9 @@ fn refined(
     norm: f64,
     b: &Block,
 ) -> Result<Block> {
+    if b.is_empty() {
+        return b.copy(OP);
+    }
     let (epsilon, sides) = (b.dtype.epsilon(), b.column_maxima());
     let mut x = b.copy(OP)?;
     lu.substitute(OP, &mut x)?;

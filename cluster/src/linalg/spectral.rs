@@ -46,6 +46,7 @@ fn restored(op: &'static str, dtype: Dtype, values: &[f64], shift: i32) -> Resul
 pub(crate) fn eigh(a: &Block, with_vectors: bool) -> Result<(Vec<f64>, Block)> {
     let op = if with_vectors { "eigh" } else { "eigvalsh" };
     a.begin(op)?;
+    a.require_square(op)?;
     let (n, dtype, grid) = (a.rows.len, a.dtype, &a.grid);
     let slack = 2 * panels(a) + 16 * n;
     // The query itself would overflow.

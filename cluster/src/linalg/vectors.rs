@@ -46,16 +46,19 @@ pub(super) fn verify(
     z.update(|at, _| (1.0 + (at.row as f64 * 0.618_033_988_749_895).fract()).into());
     let order = right.0.rows.len.max(right.0.cols.len).max(left.0.rows.len.max(left.0.cols.len));
     let tolerance = (100.0 * order as f64 * z.dtype.epsilon()).min(0.01) * z.norm();
-    let distance = |mut x: Block, y: &Block| {
+    let difference = |mut x: Block, y: &Block| {
         x.update(|at, x| x - y.at(at.local));
-        x.norm()
+        x
     };
     let w = product(op, right.0, right.1, &z)?;
-    let skew = distance(product(op, right.0, !right.1, &w)?, &z);
+    let skew = difference(product(op, right.0, !right.1, &w)?, &z);
     z.update(|at, x| x * values[at.row]);
-    let residual = distance(times_a(&w)?, &product(op, left.0, left.1, &z)?);
+    let residual = difference(times_a(&w)?, &product(op, left.0, left.1, &z)?).norm();
     let size = values.iter().fold(0.0, |most: f64, value| most.max(value.abs()));
-    if skew <= tolerance && residual <= tolerance * size {
+    // The tolerance grows with the order until it hides a lost vector, whose entry here is at least
+    // one. Rounding stays far below that in each single entry.
+    let is_orthonormal = skew.norm() <= tolerance && skew.norm_max() <= 0.5;
+    if is_orthonormal && residual <= tolerance * size {
         Ok(())
     } else {
         Err(fail::no_convergence(op))

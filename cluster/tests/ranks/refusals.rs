@@ -123,8 +123,14 @@ pub fn of_the_job(grid: &Grid) -> Result<()> {
     refused(zeros(usize::MAX, usize::MAX), "TooLarge", "a dimension");
     refused(zeros(100_000, 100_000), "TooLarge", "the entries on one");
     refused(zeros(40_000_000, 32), "TooLarge", "a panel");
-    // These pages are never touched, so they cost no memory.
+    refused(zeros(200_000_000, 0)?.eigh(), "Shape", "must be square");
+    let (none, wide) = (zeros(0, 0)?, zeros(0, 2_000_000_000)?);
+    for x in [none.solve(&wide)?, none.lu()?.solve(&wide)?, wide.qr()?.r()?] {
+        assert_eq!(x.shape(), wide.shape());
+    }
+    assert_eq!(wide.lstsq(&none)?.solution().shape(), (2_000_000_000, 0));
 
+    // These pages are never touched, so they cost no memory.
     if size == 1 {
         let large = DistMatrix::<f32>::zeros(grid, 27_000, 27_000)?;
         refused(large.eigh(), "TooLarge", "workspace");

@@ -236,6 +236,12 @@ fn bad_scaling_is_no_error<T: Scalar>(grid: &Grid) -> Result<()> {
             Judge::new::<T>(9, &reach).near("a scaled x", &got, &x);
         }
     }
+    // Bringing the second column down would flush its pivot to zero.
+    let huge = T::Real::MAX.to_f64().powf(0.8).log2().floor().exp2();
+    let steep = Mat::from_fn(2, 2, |i, j| [[1.0, huge], [0.0, 1.0 / huge]][i][j].into());
+    if let Some([u]) = collect([&deal::<T>(grid, &steep)?.lu()?.u()?])? {
+        assert_eq!(u, steep);
+    }
     // The reciprocal of this pivot overflows.
     let tiny = T::Real::MIN_POSITIVE.to_f64() / 64.0;
     let a = Mat::diagonal(6, 6, &[1.0, tiny, 2.0, 1.0, 1.0, 4.0].map(C::from));
