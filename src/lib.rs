@@ -1,24 +1,4 @@
-//! Dense linear algebra with one generic API on Intel MKL, on NVIDIA GPUs, or on embedded pure Rust.
-//!
-//! ```
-//! use orthant::prelude::*;
-//!
-//! fn ridge<T: Scalar, D: Device>(
-//!     x: &MatrixRef<T, D>,
-//!     y: &VectorRef<T, D>,
-//!     lambda: T,
-//! ) -> Result<Vector<T, D>> {
-//!     let eye = x.device().identity::<T>(x.ncols())?;
-//!     let gram = (x.adjoint() * x + &eye * lambda).eval()?;
-//!     gram.cholesky()?.solve(&(x.adjoint() * y).eval()?)
-//! }
-//!
-//! let device = AnyDevice::best();
-//! let x = matrix![[1.0, 0.0], [1.0, 1.0], [1.0, 2.0]].to(&device)?;
-//! let y = vector![1.0, 3.0, 5.0].to(&device)?;
-//! println!("{:.3}", ridge(&x, &y, 0.1)?.to_cpu()?);
-//! # Ok::<(), Error>(())
-//! ```
+#![doc = include_str!("tutorial.md")]
 
 mod check;
 mod dense;
@@ -27,6 +7,7 @@ pub mod doctor;
 pub mod expr;
 mod fusion;
 mod gate;
+mod interop;
 #[cfg(feature = "io")]
 pub mod io;
 mod linalg;

@@ -10,6 +10,7 @@ use orthant::{Array, io};
 
 use crate::args::{Common, Dtype};
 use crate::failure::{Failure, Outcome};
+use crate::plot::Plot;
 use crate::report::Report;
 use crate::spinner::Spinner;
 
@@ -21,6 +22,11 @@ pub trait Task {
     /// The files to write besides `--output`, which are checked before any work.
     fn outputs(&self) -> Vec<&Path> {
         Vec::new()
+    }
+
+    /// The flag `--plot`, if the command has it.
+    fn plot(&self) -> Option<&Plot> {
+        None
     }
 
     /// Computes in `T`, and fills in a report from [`Job::report`].
@@ -38,6 +44,7 @@ pub struct Job {
 }
 
 pub fn run(task: &impl Task, common: &Common) -> Outcome<()> {
+    task.plot().and_then(Plot::path).into_iter().try_for_each(check_place)?;
     let mut job = Job::new(&task.inputs(), task.outputs(), common)?;
     let device = job.device.clone();
     let mut work = || match job.dtype {
@@ -161,6 +168,11 @@ fn check_output(path: &Path) -> Outcome<()> {
         let known = ".mtx, .npy, .npz, .csv, .tsv and .txt";
         return Err(Failure::Usage(format!("{shown}: the extension is none of {known}")));
     }
+    check_place(path)
+}
+
+fn check_place(path: &Path) -> Outcome<()> {
+    let shown = path.display();
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
     match folder {
         _ if path.is_dir() => Err(Failure::Refused(format!("{shown}: this is a folder"))),

@@ -8,6 +8,7 @@ mod failure;
 mod job;
 mod json;
 mod measure;
+mod plot;
 mod profile;
 mod replay;
 mod report;

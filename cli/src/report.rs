@@ -8,7 +8,7 @@ use orthant::{EngineInfo, Profile};
 use serde_json::Value;
 
 use crate::args::{Common, Dtype};
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::json;
 use crate::spinner::Spinner;
 use crate::values::Values;
@@ -16,6 +16,7 @@ use crate::values::Values;
 /// A file that is written besides the result.
 pub enum Attachment {
     Array(Box<dyn Values>),
+    Text(String),
     Archive(Vec<(&'static str, Box<dyn Values>)>),
 }
 
@@ -99,7 +100,6 @@ impl Report {
         Self { result: Some(values), ..self }
     }
 
-    /// Names the result's rows, and its columns. Either may have no names.
     pub fn named(mut self, rows: &[String], cols: &[String]) -> Self {
         for (key, names) in [("names", rows), ("columns", cols)] {
             self.facts.extend((!names.is_empty()).then(|| (key, names.into())));
@@ -161,6 +161,8 @@ impl Report {
             announce(path);
             match attachment {
                 Attachment::Array(values) => values.write(path, &WriteOptions::new())?,
+                Attachment::Text(text) => std::fs::write(path, text)
+                    .map_err(|why| Failure::Refused(format!("{}: {why}", path.display())))?,
                 Attachment::Archive(arrays) => {
                     let archive =
                         arrays.iter().fold(Archive::new(), |to, (name, x)| x.add_to(to, name));

@@ -79,6 +79,11 @@ pub fn solution<T: Scalar>(
     if as_vector { vector(&x.col(0)) } else { matrix(x) }
 }
 
+/// All entries, by columns.
+pub fn listed<T: Scalar, K: Kind>(x: &Ref<T, AnyDevice, K>) -> Result<Vec<c64>> {
+    Ok(x.to_cpu()?.iter().map(widen).collect())
+}
+
 /// A real vector's entries.
 pub fn reals<R: Real>(x: &Ref<R, AnyDevice, orthant::kind::One>) -> Result<Vec<f64>> {
     Ok(x.to_cpu()?.iter().map(Real::to_f64).collect())

@@ -6,8 +6,8 @@ use orthant::prelude::*;
 
 use crate::failure::Outcome;
 use crate::job::{Job, Task};
+use crate::plot::{Plot, Points};
 use crate::report::{Attachment, Report};
-use crate::values::widen;
 use crate::{measure, values};
 
 /// The eigenvalues of a square matrix, by real and then imaginary part
@@ -19,6 +19,8 @@ pub struct Eig {
     /// Write the right eigenvectors here, as columns, and report their residual
     #[arg(long, value_name = "FILE")]
     vectors: Option<PathBuf>,
+    #[command(flatten)]
+    plot: Plot,
 }
 
 impl Task for Eig {
@@ -30,20 +32,29 @@ impl Task for Eig {
         self.vectors.as_deref().into_iter().collect()
     }
 
+    fn plot(&self) -> Option<&Plot> {
+        Some(&self.plot)
+    }
+
     fn run<T: Scalar>(&self, job: &mut Job) -> Outcome<Report> {
         let a = job.matrix::<T>(0)?;
+        let finish = |report, spectrum: &VectorRef<T::Complex, AnyDevice>| {
+            let picture = || Ok(Points::complex_plane(&values::listed(spectrum)?));
+            let report = self.plot.add(report, ("Eigenvalues of", &self.a), picture)?;
+            Ok(report.result(values::vector(spectrum)?))
+        };
         let Some(path) = &self.vectors else {
             let spectrum = job.timed("finding the eigenvalues", || a.eigvals())?;
-            return Ok(job.report(a.shape()).result(values::vector(&spectrum)?));
+            return finish(job.report(a.shape()), &spectrum);
         };
         let (spectrum, v, _) = job.timed("finding the eigenvectors", || a.eig())?.into_parts();
-        let listed: Vec<_> = spectrum.to_cpu()?.iter().map(widen).collect();
+        let listed = values::listed(&spectrum)?;
         let residual = measure::eigenpairs(&a.cast::<T::Complex>().eval()?, None, &listed, &v)?;
-        Ok(job
+        let report = job
             .report(a.shape())
             .measure("residual", residual, "‖A·x − λ·x‖ / (‖A‖·‖x‖), for the worst x")
-            .attach(path, Attachment::Array(values::matrix(&v)?))
-            .result(values::vector(&spectrum)?))
+            .attach(path, Attachment::Array(values::matrix(&v)?));
+        finish(report, &spectrum)
     }
 }
 

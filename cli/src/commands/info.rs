@@ -10,6 +10,7 @@ use crate::args::Common;
 use crate::failure::{Failure, Outcome};
 use crate::job::{self, Job, Task};
 use crate::json;
+use crate::plot::{Magnitudes, Plot};
 use crate::report::Report;
 use crate::values::widen;
 
@@ -19,6 +20,8 @@ use crate::values::widen;
 pub struct Info {
     /// Any file that the other commands read
     a: PathBuf,
+    #[command(flatten)]
+    plot: Plot,
 }
 
 impl Info {
@@ -31,6 +34,11 @@ impl Info {
         if is_archive && common.reading.array.is_none() {
             let names = io::array_names(&self.a)?;
             if names.len() > 1 {
+                if self.plot.path().is_some() {
+                    return Err(Failure::Usage(
+                        "--plot draws one array; name it with --array".into(),
+                    ));
+                }
                 return self.list(&names, common);
             }
         }
@@ -56,6 +64,10 @@ impl Info {
 impl Task for Info {
     fn inputs(&self) -> Vec<&Path> {
         vec![&self.a]
+    }
+
+    fn plot(&self) -> Option<&Plot> {
+        Some(&self.plot)
     }
 
     fn run<T: Scalar>(&self, job: &mut Job) -> Outcome<Report> {
@@ -84,7 +96,10 @@ impl Task for Info {
             let symmetry = symmetry(rows, &|i, j| widen(entries[i + j * rows]));
             report = report.fact("symmetry", symmetry, symmetry);
         }
-        Ok(report)
+        // The items of a batch stand side by side.
+        let (rows, cols) = (a.nrows(), a.nitems() * a.ncols());
+        let sizes = entries.iter().map(|&x| widen(x).norm());
+        self.plot.add(report, ("Entries of", &self.a), || Ok(Magnitudes::new(rows, cols, sizes)))
     }
 }
 

@@ -6,6 +6,7 @@ use orthant::prelude::*;
 
 use crate::failure::{Failure, Outcome};
 use crate::job::{Job, Task};
+use crate::plot::{Plot, Points};
 use crate::report::Report;
 use crate::{measure, values};
 
@@ -29,11 +30,17 @@ pub struct Lstsq {
     /// Singular values up to this times the largest count as zero
     #[arg(long, allow_negative_numbers = true)]
     cutoff: Option<f64>,
+    #[command(flatten)]
+    plot: Plot,
 }
 
 impl Task for Lstsq {
     fn inputs(&self) -> Vec<&Path> {
         [&self.a].into_iter().chain(&self.b).map(PathBuf::as_path).collect()
+    }
+
+    fn plot(&self) -> Option<&Plot> {
+        Some(&self.plot)
     }
 
     fn run<T: Scalar>(&self, job: &mut Job) -> Outcome<Report> {
@@ -59,8 +66,14 @@ impl Task for Lstsq {
         let options = self.cutoff.into_iter().fold(LstsqOptions::new(), LstsqOptions::cutoff);
         let fit = job.timed("fitting", || a.lstsq_with(&b, options))?;
         let x = fit.solution();
-        Ok(job
-            .report(a.shape())
+        let name = target.and_then(|col| job.files[0].column_names().get(col));
+        let what =
+            name.map_or("Residuals of the fit to".into(), |x| format!("Residuals of {x} in"));
+        let picture =
+            || Ok(Points::residuals(a.nrows(), &values::listed(&*(&b - &a * x).eval()?)?));
+        Ok(self
+            .plot
+            .add(job.report(a.shape()), (&what, &self.a), picture)?
             .measure("residual", measure::lstsq(&a, x, &b)?, measure::LSTSQ)
             .measure("residual_norm", fit.residual_norm().to_f64(), "‖b − A·x‖")
             .rank(fit.rank(), a.nrows().min(a.ncols()))

@@ -7,6 +7,7 @@ use orthant::prelude::*;
 
 use crate::failure::Outcome;
 use crate::job::{Job, Task};
+use crate::plot::{Plot, Points};
 use crate::report::{Attachment, Report};
 use crate::{measure, values};
 
@@ -33,6 +34,8 @@ pub struct Eigh {
     /// Read only this triangle of A and B, and take the other as its mirror image
     #[arg(long)]
     triangle: Option<Triangle>,
+    #[command(flatten)]
+    plot: Plot,
 }
 
 impl Task for Eigh {
@@ -44,6 +47,10 @@ impl Task for Eigh {
         self.vectors.as_deref().into_iter().collect()
     }
 
+    fn plot(&self) -> Option<&Plot> {
+        Some(&self.plot)
+    }
+
     fn run<T: Scalar>(&self, job: &mut Job) -> Outcome<Report> {
         let a = self.matrix::<T>(job, 0)?;
         if self.b.is_some() {
@@ -52,7 +59,7 @@ impl Task for Eigh {
         }
         let Some(path) = &self.vectors else {
             let values = job.timed("finding the eigenvalues", || a.eigvalsh())?;
-            return with_spectrum(job.report(a.shape()), &values, a.nrows());
+            return with_spectrum(self.drawn(job.report(a.shape()), &values)?, &values, a.nrows());
         };
         let (values, v) = job.timed("finding the eigenvectors", || a.eigh())?.into_parts();
         let residual = measure::factors(&a, &v, &values, &v.adjoint())?;
@@ -60,11 +67,16 @@ impl Task for Eigh {
             .report(a.shape())
             .measure("residual", residual, "‖A − V·diag(λ)·Vᴴ‖ / ‖A‖")
             .attach(path, Attachment::Array(values::matrix(&v)?));
-        with_spectrum(report, &values, a.nrows())
+        with_spectrum(self.drawn(report, &values)?, &values, a.nrows())
     }
 }
 
 impl Eigh {
+    fn drawn<R: Real>(&self, report: Report, values: &VectorRef<R, AnyDevice>) -> Outcome<Report> {
+        let picture = || Ok(Points::spectrum("eigenvalue", &values::reals(values)?));
+        self.plot.add(report, ("Eigenvalues of", &self.a), picture)
+    }
+
     fn matrix<T: Scalar>(&self, job: &mut Job, input: usize) -> Outcome<Matrix<T, AnyDevice>> {
         let a = job.matrix::<T>(input)?;
         let Some(triangle) = self.triangle.filter(|_| a.nrows() == a.ncols()) else { return Ok(a) };
@@ -98,7 +110,10 @@ impl Eigh {
                 .attach(path, Attachment::Array(values::matrix(&v)?));
         }
         let finite = listed.iter().filter(|value| value.is_finite()).count();
-        Ok(report.plain("finite", finite).result(values::vector(&spectrum)?))
+        Ok(self
+            .drawn(report, &spectrum)?
+            .plain("finite", finite)
+            .result(values::vector(&spectrum)?))
     }
 }
 
@@ -111,6 +126,8 @@ pub struct Svd {
     /// Write the thin factors u, s and vh to this .npz, and report their residual
     #[arg(long, value_name = "FILE", value_parser = archive)]
     vectors: Option<PathBuf>,
+    #[command(flatten)]
+    plot: Plot,
 }
 
 fn archive(path: &str) -> Result<PathBuf, &'static str> {
@@ -129,12 +146,20 @@ impl Task for Svd {
         self.vectors.as_deref().into_iter().collect()
     }
 
+    fn plot(&self) -> Option<&Plot> {
+        Some(&self.plot)
+    }
+
     fn run<T: Scalar>(&self, job: &mut Job) -> Outcome<Report> {
         let a = job.matrix::<T>(0)?;
-        let longest = a.nrows().max(a.ncols());
+        let finish = |report, s: &VectorRef<T::Real, AnyDevice>| {
+            let picture = || Ok(Points::spectrum("singular value", &values::reals(s)?));
+            let report = self.plot.add(report, ("Singular values of", &self.a), picture)?;
+            with_spectrum(report, s, a.nrows().max(a.ncols()))
+        };
         let Some(path) = &self.vectors else {
             let s = job.timed("finding the singular values", || a.svdvals())?;
-            return with_spectrum(job.report(a.shape()), &s, longest);
+            return finish(job.report(a.shape()), &s);
         };
         let (u, s, vh) = job.timed("finding the singular vectors", || a.svd())?.into_parts();
         let factors = vec![
@@ -146,7 +171,7 @@ impl Task for Svd {
             .report(a.shape())
             .measure("residual", measure::factors(&a, &u, &s, &vh)?, measure::FACTORS)
             .attach(path, Attachment::Archive(factors));
-        with_spectrum(report, &s, longest)
+        finish(report, &s)
     }
 }
 

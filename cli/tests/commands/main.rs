@@ -3,6 +3,7 @@
 mod checks;
 mod eigen;
 mod failures;
+mod plots;
 mod profile;
 mod results;
 
