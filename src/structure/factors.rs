@@ -34,7 +34,7 @@ pub struct BandedLu<T, D = Cpu> {
 /// ```
 /// # use orthant::prelude::*;
 /// let a = HermitianBanded::from_bands(&matrix![[4.0, 5.0], [2.0, 0.0]], Uplo::Lower)?;
-/// assert_eq!(a.cholesky()?.into_parts().to_dense()?, matrix![[2.0, 0.0], [1.0, 2.0]]);
+/// assert_eq!(a.cholesky()?.into_parts()?.to_dense()?, matrix![[2.0, 0.0], [1.0, 2.0]]);
 /// # Ok::<(), Error>(())
 /// ```
 pub struct BandedCholesky<T, D = Cpu> {
@@ -87,8 +87,11 @@ impl<T: Scalar, D: Device> HermitianPacked<T, D> {
 
 impl<T: Scalar, D: Device> BandedCholesky<T, D> {
     /// `L`: a lower band with a real, positive diagonal.
-    pub fn into_parts(self) -> TriangularBanded<T, D> {
-        Compact::wrap(self.factors.l)
+    ///
+    /// # Errors
+    /// None at present. It returns a `Result` as [`Cholesky::into_parts`] does.
+    pub fn into_parts(self) -> Result<TriangularBanded<T, D>> {
+        Ok(Compact::wrap(self.factors.l))
     }
 }
 

@@ -85,7 +85,7 @@ fn long_definite_bands_have_a_cholesky_factor<T: Scalar, D: Device>(device: &D) 
         assert!((0.05..1.0).contains(&cholesky.rcond()?.to_f64()));
         let want = banded_product(&bands, width, &b);
         assert_near::<T>("product", &get(&*a.matmul(&there)?)?, &want, 8);
-        let l = cholesky.into_parts();
+        let l = cholesky.into_parts()?;
         let rebuilt = l.matmul(&*l.to_adjoint()?.matmul(&there)?)?;
         assert_near::<T>("L·Lᴴ", &get(&rebuilt)?, &want, 8);
     }

@@ -14,6 +14,21 @@ pub fn register(suite: &mut Suite) {
         misfits_are_refused_before_any_write,
         a_solution_out_of_range_is_an_overflow
     );
+    on_engine!(suite, "native", the_narrow_kernels_refuse_what_the_general_ones_do);
+}
+
+fn the_narrow_kernels_refuse_what_the_general_ones_do(_: &AnyDevice) -> Result<()> {
+    for a in [matrix![[9.0_f64, 3.0], [3.0, 1.0]], matrix![[2401.0, 49.0], [49.0, 1.0]]] {
+        let refusal = HermitianBanded::from_dense(&a.hermitian(Uplo::Lower), 1)?.cholesky();
+        assert!(matches!(refusal, Err(Error::NotPositiveDefinite { index: 1, .. })));
+    }
+    let singular = Tridiagonal::from_dense(&matrix![[3.0_f64, 3.0], [1.0, 1.0]])?;
+    assert_singular(&singular, &matrix![[1.0], [1.0]], 1)?;
+
+    let a = matrix![[1.0_f64, 0.0], [1.0, 1e-10]];
+    let x = TriangularBanded::from_dense(&a.lower(), 1)?.solve(&vector![1e300, 1e300])?;
+    assert_eq!(x, vector![1e300, 0.0]);
+    Ok(())
 }
 
 #[track_caller]

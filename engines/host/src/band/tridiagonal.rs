@@ -22,6 +22,14 @@ fn less<T: Scalar>(isa: Isa, c: T, a: T, b: T) -> T {
     T::from_f64(isa.mul_add(-a, b, c))
 }
 
+/// Whether a subtraction from `from` has left no more than its rounding errors. Such a pivot is
+/// formed again as the general routines form it, so that it is zero where theirs is. `black_box`
+/// keeps that a branch, and so off the chain.
+#[inline(always)]
+fn has_cancelled<T: Scalar>(left: T, from: T) -> bool {
+    abs1(left) <= abs1(from) * (T::Real::EPSILON * T::Real::from_f64(4.0))
+}
+
 /// One step of elimination with partial pivoting.
 struct Step<T> {
     swapped: bool,
@@ -53,6 +61,10 @@ unsafe fn eliminate<T: Scalar>(
         let multiplier = if u[0].is_zero() { zero } else { divide(other[0], u[0]) };
         let second = if swapped { -multiplier * u[2] } else { other[2] };
         rest = [less(isa, other[1], multiplier, u[1]), second, zero];
+        if has_cancelled(rest[0], other[1]) {
+            std::hint::cold_path();
+            rest[0] = other[1] - std::hint::black_box(multiplier) * u[1];
+        }
         take(j, Step { swapped, u, multiplier });
     }
     take(n - 1, Step { swapped: false, u: [rest[0], zero, zero], multiplier: zero });
@@ -139,8 +151,13 @@ pub(super) unsafe fn cholesky<T: Scalar>(a: *mut [T; 2], n: usize) -> usize {
                     break;
                 }
                 // The next pivot need not wait for the root.
-                pivot = less(isa, (*a.add(j + 1))[0], over_real(below.conj(), pivot), below).re();
-                a.add(j).write([T::from_real(root), over_real(below, root)]);
+                let (next, l) = ((*a.add(j + 1))[0], over_real(below, root));
+                pivot = less(isa, next, over_real(below.conj(), pivot), below).re();
+                if has_cancelled(pivot, next.re()) {
+                    std::hint::cold_path();
+                    pivot = (next - std::hint::black_box(l) * l.conj()).re();
+                }
+                a.add(j).write([T::from_real(root), l]);
             }
             0
         },
@@ -199,7 +216,8 @@ pub(super) unsafe fn substitute<T: Vector, const W: usize>(
                 }
                 // Dividing the row first takes the division off the chain, if that stays in range.
                 let (own, ratio) = (divide(rest, pivot), divide(beside, pivot));
-                let value = if !T::IS_COMPLEX && is_normal(abs1(ratio)) {
+                let value = if !T::IS_COMPLEX && is_normal(abs1(ratio)) && abs1(own) <= T::Real::MAX
+                {
                     less(isa, own, ratio, known[0])
                 } else {
                     std::hint::cold_path();
