@@ -11,6 +11,7 @@ use orthant_host::band::NARROW;
 
 use super::substitution::substitute;
 use super::{admit, is_host_tridiagonal};
+use crate::check;
 use crate::gate::{Raw, Tensor, maps};
 use crate::linalg::Faults;
 use crate::linalg::intake::{extremes, is_finite, ordinary_limit};
@@ -24,6 +25,14 @@ const MOST_ELIMINATED: usize = 4;
 
 /// The solution, or `None` if the general way must find it, or find the error.
 pub(in crate::structure) fn solve(
+    faults: &mut Faults,
+    a: Stored<'_>,
+    request: Request<'_>,
+) -> Result<Option<Tensor>> {
+    check::tentative(|| attempt(faults, a, request), |x| Ok(x.is_none()))
+}
+
+fn attempt(
     faults: &mut Faults,
     a: Stored<'_>,
     Request { adjoint, b, allocate }: Request<'_>,
