@@ -168,7 +168,7 @@ impl<'a> Case<'a> {
     }
 
     /// The outputs on `cx`, unless it cannot or must not be given this call.
-    pub(super) fn second_opinion(&self, cx: &Context) -> Result<Option<Arrays>> {
+    pub(crate) fn second_opinion(&self, cx: &Context) -> Result<Option<Arrays>> {
         if contract::broken_by_values(self)?.is_some() {
             return Ok(None);
         }

@@ -92,7 +92,8 @@ impl Checker {
         // The shadow needs every input on the host. The others seldom need any.
         let home = if settings.shadow { engines::bench() } else { twin };
         let kept = settings.inspects().then(|| Kept::new(twin, &operands, home)).transpose()?;
-        if settings.fill {
+        // A call that is refused must leave its outputs as they were.
+        if settings.fill && cx.engine().supports(call) {
             poison::fill(twin, &operands)?;
         }
         let outcome = execute();

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::path::Path;
 
-use orthant_core::{Error, Result};
+use orthant_core::{Error, Result, fail};
 
 use super::load::{Loaded, find, load};
 use crate::check::case::{self, is_input};
@@ -25,9 +25,10 @@ pub struct Replay {
     pub saved_error: String,
     /// The engine that has run it now, with its version.
     pub engine: String,
-    /// The engine that the new result was held against, if this machine has a second.
+    /// The engine that the new result was held against, if a second one here runs the call.
     pub shadow: Option<String>,
-    /// The error that it gives now, if it fails again.
+    /// The error that it gives now, if it fails again. It is [`Unavailable`](Error::Unavailable) if
+    /// a result that a second engine contradicted recurs, and there is none here to judge it.
     pub failure: Option<Error>,
     /// How the saved result differs from the new one, if rounding does not explain that.
     pub difference: Option<String>,
@@ -42,21 +43,23 @@ impl Display for Replay {
         writeln!(
             f,
             "shadow        {}",
-            self.shadow.as_deref().unwrap_or("none: there is only one engine")
+            self.shadow.as_deref().unwrap_or("none: no second engine runs this call")
         )?;
         if let Some(difference) = &self.difference {
             writeln!(f, "saved result  {difference}")?;
         }
-        write!(
-            f,
-            "outcome       {}",
-            if self.failure.is_some() { "it fails here too" } else { "it passes here" }
-        )
+        let outcome = match (&self.failure, &self.shadow) {
+            (Some(_), _) => "it fails here too",
+            (None, Some(_)) => "it passes here",
+            (None, None) => "the saved fault does not recur, but nothing confirms the new result",
+        };
+        write!(f, "outcome       {outcome}")
     }
 }
 
-/// Runs the call in the folder `dump` on `device`, under the check that it failed, and holds the
-/// saved result against the new one. A folder with one dump in it stands for that dump.
+/// Runs the call in the folder `dump` on `device`, and holds the saved result against the new one.
+/// It always adds a shadow if a second engine runs the call, and the finite check if the call
+/// failed that. A folder with one dump in it stands for that dump.
 ///
 /// ```
 /// # use orthant::prelude::*;
@@ -82,17 +85,28 @@ fn replay_on(path: &Path, cx: &Context) -> Result<Replay> {
     let mut program = Default::default();
     let Loaded { engine, kind, error, case, got: saved } = load(&find(path)?, &mut program)?;
     let twin = cx.sibling(Options { checks: Checks::off(), ..cx.options().clone() });
-    let second = engines::second(cx).ok();
+    let mut second = engines::second(cx).ok();
     let (failure, difference) = match case.run(&twin) {
         Ok(got) => {
+            if let Some(other) = &second
+                && case.second_opinion(other)?.is_none()
+            {
+                second = None;
+            }
             let (spoilt, is_final) =
                 (matches!(kind, Kind::Made | Kind::Spoilt), kind == Kind::Made);
             let finding =
                 check::verdict(&case, &got, second.as_ref().unwrap_or(&twin), spoilt, is_final)?;
             let difference =
                 saved.map(|saved| judge(&case, &saved, &got, &twin)).transpose()?.flatten();
+            // An engine agrees with itself, so alone it is cleared only by a different result.
+            let recurs = matches!(kind, Kind::Spoilt | Kind::Differs)
+                && second.is_none()
+                && difference.is_none();
+            let reason = "the result that failed recurs, and no second engine runs this call";
+            let failure = finding.map(|found| found.into_error(&case.call, cx));
             (
-                finding.map(|found| found.into_error(&case.call, cx)),
+                failure.or_else(|| recurs.then(|| fail::unavailable("shadow", reason))),
                 difference.map(|found| found.detail),
             )
         }

@@ -12,7 +12,7 @@ use crate::gate::{Dest, Tensor, maps};
 use crate::kind::{Kind, Matrices, Times, Two};
 use crate::linalg::solver::right_hand_side;
 use crate::linalg::{Faults, strict};
-use crate::{Cpu, Device, Ref};
+use crate::{Cpu, Device, Ref, check};
 
 /// How a matrix is seen.
 #[derive(Clone, Copy, Default)]
@@ -52,7 +52,8 @@ impl Reflections<'_> {
 
     fn on_the_left(self, adjoint: bool, b: Dest<'_>) -> Result<()> {
         let b = if self.turn.reversed { b.rows_reversed() } else { b };
-        self.factors.apply_plain_q(adjoint, b)
+        // No driver tests this product, so an overflow is the finite check's to report.
+        check::unguarded(|| self.factors.apply_plain_q(adjoint, b))
     }
 }
 

@@ -51,6 +51,16 @@ fn it_sees_products_reductions_casts_and_determinants_overflow() -> Result<()> {
 }
 
 #[test]
+fn it_sees_a_product_with_an_implicit_q_overflow() -> Result<()> {
+    on_both(|device| {
+        let qr = matrix![[1.0_f64], [1.0]].to(device)?.qr()?;
+        let mut b = vector![1.5e308_f64, 1.5e308].to(device)?;
+        assert_eq!(made(qr.implicit_q().adjoint().apply_left(&mut b)).op, "apply_left");
+        Ok(())
+    })
+}
+
+#[test]
 fn what_came_in_or_is_discarded_does_not_count() -> Result<()> {
     on_both(|device| {
         let x = matrix![[f64::NAN, f64::INFINITY], [0.0, -1.0]].to(device)?;
