@@ -91,7 +91,7 @@ fn gemm(case: &Case) -> Outcome {
 /// The rows of the left operand span 2⁴⁰. The number to check is the largest relative error of a
 /// row.
 fn split_gemm(case: &Case) -> Outcome {
-    let (n, gpu) = (case.size("n"), AnyDevice::from(Gpu::builder(0).build()?));
+    let (n, gpu) = (case.size("n"), AnyDevice::from(Gpu::builder(0).split_products(true).build()?));
     let scales = (case.noise(n, 0.25)? * 27.7).exp().eval()?;
     let a = general(case)?.mul_elem(scales.broadcast_cols()).cast::<f32>().eval()?.to(&gpu)?;
     let b = centred(case, n, n, 0.5)?.cast::<f32>().eval()?.to(&gpu)?;

@@ -43,7 +43,7 @@ GPU = [
     Group("100,000 solves", "batch_solve", batches(100_000), 3, 4),
     Group("100,000 Choleskys", "batch_cholesky", batches(100_000), 3, 4),
     Group("100,000 inverses", "batch_inv", batches(100_000), None, 3),
-    # PyTorch and CuPy form each Q in a call of its own, which takes seconds.
+    # PyTorch and CuPy form each Q in a call of its own, which takes 50 µs an item.
     Group("100,000 QRs", "batch_qr", batches(100_000), None, 3, ("JAX",)),
     Group("20,000 eighs", "batch_eigh", batches(20_000), None, 3),
     Group("20,000 SVDs", "batch_svd", batches(20_000), None, 3),
