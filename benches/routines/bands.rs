@@ -141,7 +141,7 @@ pub const BANDED: Table = unsafe { &[
         let l = c.peer.copy(flat(a.storage()));
         c.peer.call("dpbtrf", &[&"L", &n, &k, &l, &(k + 1), &Info]);
         c.returning(|| a.cholesky(), |_, _| {
-            Ok([entries(a.cholesky()?.into_parts().storage())?, l.entries()])
+            Ok([entries(a.cholesky()?.into_parts()?.storage())?, l.entries()])
         })
     }),
     ("cholesky/solve", |c, n| {
