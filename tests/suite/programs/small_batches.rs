@@ -244,6 +244,8 @@ fn factors_keep_their_scale_and_zero_pivots(device: &AnyDevice) -> Result<()> {
 
 /// So the tests above do take the fused calls.
 fn a_sound_batch_is_read_back_once(device: &AnyDevice) -> Result<()> {
+    // A check that the environment asks for would switch them off.
+    let device = &device.with_checks(orthant::Checks::off().fill(true))?;
     let mut random = random::<f64>(5);
     for n in [1, 2, 3, 4, 8, 13, 16, 21, 32] {
         let spectra = spectra::<f64>(n.max(2)).map(|values| values[..n].to_vec());
