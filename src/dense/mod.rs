@@ -10,7 +10,7 @@ pub(crate) mod print;
 mod slicing;
 mod storage;
 
-#[cfg(feature = "cudarc")]
+#[cfg(any(feature = "cudarc", feature = "serde"))]
 pub(crate) use borrow::check_len;
 pub use create::Create;
 use kind::{One, Three, Two};
