@@ -10,7 +10,7 @@ use orthant_core::{EngineInfo, Result, fail};
 use crate::mpi::{self, Group};
 use crate::scalapack::Scalapack;
 
-/// From the bench `pdgesv`.
+/// A usual size for ScaLAPACK. The bench `pdgesv` can try others.
 const DEFAULT_BLOCK: usize = 128;
 /// Keeps ScaLAPACK's workspaces, which hold a few blocks, within its integers.
 const LARGEST_BLOCK: usize = 4096;
