@@ -5,8 +5,7 @@ use std::time::{Duration, Instant};
 
 use criterion::{Criterion, SamplingMode};
 
-/// Does the work once, and returns when it is done.
-pub type Work = Box<dyn FnMut()>;
+use crate::shared::{Work, show};
 
 /// Turns in which the two sides alternate, so that a change of the machine's speed meets both.
 const ROUNDS: usize = 7;
@@ -36,14 +35,6 @@ fn alternate(sides: &mut [Work; 2]) -> [f64; 2] {
         }
     }
     best
-}
-
-fn show(seconds: f64) -> String {
-    match seconds {
-        ..1e-6 => format!("{:.1} ns", seconds * 1e9),
-        ..1e-3 => format!("{:.1} µs", seconds * 1e6),
-        _ => format!("{:.2} ms", seconds * 1e3),
-    }
 }
 
 impl Bench {

@@ -6,8 +6,9 @@ use std::mem::transmute_copy;
 use orthant::prelude::*;
 use orthant_cuda::Cuda;
 
-use crate::compare::{Bench, Work};
-use crate::ours::Routine;
+use crate::compare::Bench;
+use crate::shared::Work;
+use crate::shared::ours::Routine;
 
 const LOWER: i32 = 0;
 const WITH_VECTORS: i32 = 1;

@@ -13,8 +13,8 @@ use faer::{MatMut, Par};
 use orthant::prelude::*;
 use rayon::prelude::*;
 
-use crate::compare::{Plan, Table, Work, show, verdict};
-use crate::mkl::{COLUMN_MAJOR, function};
+use crate::compare::{Plan, Table, verdict};
+use crate::shared::{COLUMN_MAJOR, Work, function, show};
 
 const TARGET: f64 = 2.0;
 

@@ -2,8 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-/// Does the work once, and returns when it is done.
-pub type Work = Box<dyn FnMut()>;
+use crate::shared::Work;
 
 /// How long OpenMP's threads spin after a call. That bridges the calls of one turn, as the default
 /// of 200 ms does, and lets a short pause keep them out of the next side's turn.
@@ -32,6 +31,8 @@ impl Plan {
                 "--cap" => {
                     plan.cap = Duration::try_from_secs_f64(arguments.next()?.parse().ok()?).ok()?;
                 }
+                // Each table has both engines.
+                "mkl" | "native" => {}
                 // Cargo hands each bench the options of the others.
                 option if option.starts_with('-') => {}
                 _ => plan.filters.push(argument),
@@ -87,14 +88,6 @@ impl Table {
             println!("\n| {} |\n|{}", head.join(" | "), "---|".repeat(head.len()));
         }
         println!("| {} |", cells.join(" | "));
-    }
-}
-
-pub fn show(seconds: f64) -> String {
-    match seconds {
-        ..1e-6 => format!("{:.0} ns", seconds * 1e9),
-        ..1e-3 => format!("{:.1} µs", seconds * 1e6),
-        _ => format!("{:.2} ms", seconds * 1e3),
     }
 }
 

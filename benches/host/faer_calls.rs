@@ -10,8 +10,8 @@ use faer::linalg::{evd, svd};
 use faer::{Accum, Mat, Par};
 use orthant::Cpu;
 
-use crate::compare::Work;
-use crate::ours::Routine;
+use crate::shared::Work;
+use crate::shared::ours::Routine;
 
 pub fn direct(routine: Routine, n: usize) -> Work {
     let input = routine.input(&Cpu::default(), n);

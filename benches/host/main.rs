@@ -8,11 +8,9 @@
 mod batches;
 mod compare;
 mod faer_calls;
-#[path = "../engines/mkl.rs"]
-mod mkl;
 mod mkl_calls;
-#[path = "../engines/ours.rs"]
-mod ours;
+#[path = "../shared/mod.rs"]
+mod shared;
 mod single;
 
 use std::process::ExitCode;

@@ -2,9 +2,8 @@
 
 use orthant::prelude::*;
 
-use crate::compare::Work;
-use crate::mkl::{COLUMN_MAJOR, function};
-use crate::ours::Routine;
+use crate::shared::ours::Routine;
+use crate::shared::{COLUMN_MAJOR, Work, function};
 
 const NO_TRANSPOSE: i32 = 111;
 

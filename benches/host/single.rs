@@ -4,8 +4,9 @@ use std::hint::black_box;
 
 use orthant::prelude::*;
 
-use crate::compare::{Plan, Table, Work, show, verdict};
-use crate::ours::Routine;
+use crate::compare::{Plan, Table, verdict};
+use crate::shared::ours::Routine;
+use crate::shared::{Work, show};
 use crate::{faer_calls, mkl_calls};
 
 /// From this order on, the default `Cpu` is held to [`TARGET`] times the speed of the faster peer.

@@ -7,8 +7,8 @@
 //!
 //! A case runs if its name holds one of the filters; `short/` picks those that take microseconds.
 //! The sides alternate for about `S` seconds, and at least once. `--cpu-time` runs both on one thread
-//! and counts processor time, which other programs disturb little. With no argument at all, as under
-//! `cargo test`, each case runs once at a tiny order.
+//! and counts processor time, which other programs disturb little. The word `native` times the embedded
+//! engine in place of `mkl`. With no argument at all, as under `cargo test`, each case runs once at a tiny order.
 
 mod bands;
 mod blas;
@@ -35,17 +35,20 @@ struct Options {
     filters: Vec<String>,
     order: usize,
     timer: Timer,
+    native: bool,
 }
 
 fn options() -> Result<Options, Box<dyn Error>> {
     let mut arguments = std::env::args().skip(1);
     let (order, seconds) = if arguments.len() == 0 { (72, 0.0) } else { (2048, 3.0) };
-    let mut options = Options { filters: Vec::new(), order, timer: Timer { seconds, cpu: false } };
+    let timer = Timer { seconds, cpu: false };
+    let mut options = Options { filters: Vec::new(), order, timer, native: false };
     while let Some(argument) = arguments.next() {
         let mut value = || arguments.next().ok_or(format!("{argument} needs a number"));
         match argument.as_str() {
             "--bench" => {}
             "--cpu-time" => options.timer.cpu = true,
+            "mkl" | "native" => options.native = argument == "native",
             "--order" => options.order = value()?.parse()?,
             "--seconds" => options.timer.seconds = value()?.parse()?,
             other if other.starts_with('-') => Err(format!("{other} is no option of this bench"))?,
@@ -59,14 +62,13 @@ fn options() -> Result<Options, Box<dyn Error>> {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let Options { filters, order: n, timer } = options()?;
-    let builder = Cpu::builder().mkl();
-    let Ok(cpu) = if timer.cpu { builder.threads(1) } else { builder }
-        .build()
-        .inspect_err(|reason| eprintln!("no cases: {reason}"))
-    else {
+    let Options { filters, order: n, timer, native } = options()?;
+    if let Err(reason) = Cpu::mkl() {
+        eprintln!("no cases: {reason}");
         return Ok(());
-    };
+    }
+    let builder = if native { Cpu::builder().native() } else { Cpu::builder().mkl() };
+    let cpu = if timer.cpu { builder.threads(1) } else { builder }.build()?;
     if timer.cpu {
         // SAFETY: the type is that of MKL's header.
         unsafe { function::<unsafe extern "C" fn(i32)>("MKL_Set_Num_Threads")(1) };

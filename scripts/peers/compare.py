@@ -3,7 +3,7 @@
 
 A GPU's peer is the fastest of PyTorch, CuPy and JAX, and the host's are NumPy and numexpr. Each side gets the same numbers in
 its own layout, allocates its results, and must give the same answer. The exit status is 1 if a target is missed, a peer
-could not run or an answer differs.
+could not run or an answer differs. The tables of benches/host, against MKL and faer, follow unless --only is given.
 
 To add a row, write its work in benches/peers and its twin here, and list it in rows.py.
 """
@@ -30,11 +30,11 @@ ROOT = Path(__file__).resolve().parents[2]
 HEADING = "| Work | Orthant, ms | Fastest peer | Its time, ms | Ratio | Target |\n|---|--:|---|--:|--:|--:|"
 
 
-def build() -> str:
-    command = ["cargo", "build", "--release", "--bench", "peers", "--message-format", "json-render-diagnostics"]
+def build(bench: str) -> str:
+    command = ["cargo", "build", "--release", "--bench", bench, "--message-format", "json-render-diagnostics"]
     output = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=True).stdout
     built = [message for message in map(json.loads, output.splitlines()) if message.get("executable")]
-    return next(message["executable"] for message in built if message["target"]["name"] == "peers")
+    return next(message["executable"] for message in built if message["target"]["name"] == bench)
 
 
 def key(work: str, sizes: dict[str, int]) -> str:
@@ -120,24 +120,33 @@ class Comparison:
             span = f", n = {group.sizes[0]['n']} to {group.sizes[-1]['n']}" if several else ""
             self.bars.append((group.title + span, mean))
 
+    def host(self, binary: str) -> None:
+        done = subprocess.run([binary, "--bench"], stdout=subprocess.PIPE, text=True, check=False)
+        self.say(done.stdout)
+        if done.returncode != 0 or not done.stdout:
+            self.faults.append("the host's tables did not run")
+        self.faults += [f"{row.split('|')[1].strip()}: the target is missed" for row in done.stdout.splitlines() if "**missed**" in row]
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--device", default="cuda", choices=["cuda", "cpu", "native", "mkl"])
     parser.add_argument("--only", default="", metavar="REGEX", help="the rows whose titles match")
-    parser.add_argument("--binary", help="the built benches/peers, for a machine without cargo")
+    parser.add_argument("--binary", help="the built benches/peers, with benches/host beside it, for a machine without cargo")
     parser.add_argument("--output", type=Path, default=ROOT / "target" / "peers", help="the folder for table.md and chart.svg")
     arguments = parser.parse_args()
 
     groups = [group for group in (GPU if arguments.device == "cuda" else HOST) if re.search(arguments.only, group.title)]
     if not groups:
         parser.error(f"no title matches {arguments.only!r}")
-    comparison = Comparison(run_orthant(arguments.binary or build(), arguments.device, groups))
+    comparison = Comparison(run_orthant(arguments.binary or build("peers"), arguments.device, groups))
     comparison.say(HEADING)
     for group in groups:
         comparison.group(group)
     engine = next(iter(comparison.ours.values()))["engine"]
     comparison.say("\n" + "; ".join([engine, *(f"{name} {version}" for name, version in comparison.versions.items())]))
+    if not arguments.only:
+        comparison.host(str(Path(arguments.binary).resolve().with_name("host")) if arguments.binary else build("host"))
     for fault in comparison.faults:
         comparison.say(f"- {fault}")
 

@@ -16,7 +16,7 @@ fn unwatched() -> Options {
 }
 
 fn on_host(routines: &'static dyn Routines) -> Handle {
-    Handle::new(Arc::new(Host::new(routines, Threads::Ambient)), unwatched())
+    Handle::new(Arc::new(Host::sharing(routines, Threads::Ambient)), unwatched())
 }
 
 /// Where copies are kept and residuals are worked out.

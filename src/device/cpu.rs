@@ -60,7 +60,7 @@ impl Cpu {
     }
 
     fn with(routines: &'static dyn Routines, threads: Threads, options: Options) -> Self {
-        Self(Handle::new(Arc::new(Host::new(routines, threads)), options))
+        Self(Handle::new(Arc::new(Host::sharing(routines, threads)), options))
     }
 }
 

@@ -167,6 +167,9 @@ impl<'a> Tree<'a> {
 
     /// The largest column sum of each item.
     pub(crate) fn norm_1(self) -> Self {
+        if self.dims()[2] == 1 {
+            return self.abs().per_item(Reduce::Sum);
+        }
         self.abs().per_col(Reduce::Sum).largest()
     }
 

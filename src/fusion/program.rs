@@ -218,9 +218,12 @@ impl Program {
         {
             return Ok(());
         }
-        let mut wide = self.rebuilt(|x| x.broadcast(dims), |op| op);
-        wide.inputs.iter_mut().for_each(|x| *x = x.broadcast([dims[0], x.rows, x.cols]));
-        let Self { steps, inputs, constants, .. } = &wide;
+        let mut wide = None;
+        if self.inputs.iter().any(|x| x.dims() != dims) {
+            let wide = wide.insert(self.rebuilt(|x| x.broadcast(dims), |op| op));
+            wide.inputs.iter_mut().for_each(|x| *x = x.broadcast([dims[0], x.rows, x.cols]));
+        }
+        let Self { steps, inputs, constants, .. } = wide.as_ref().unwrap_or(self);
         let inputs = Cow::Borrowed(&inputs[..]);
         out.cx.run(Map { dims, region, inputs, constants, steps, reduce, out: *out })
     }

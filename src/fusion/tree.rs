@@ -112,6 +112,11 @@ impl<'a> Tree<'a> {
         self.shape.dims
     }
 
+    /// Whether there is nothing to compute.
+    pub(crate) fn is_array(&self) -> bool {
+        matches!(self.nodes[..], [Node { step: Step::Input(_), .. }])
+    }
+
     /// Says where a tree without arrays runs.
     pub(crate) fn on(mut self, cx: &Context) -> Self {
         self.cx.get_or_insert_with(|| cx.handle());

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use orthant_core::call::Unary;
 use orthant_core::{Call, Dtype, EngineInfo, Error, Operand, Result};
-use orthant_host::{Host, Routines, Threads, VectorFunction};
+use orthant_host::{Host, Routines, Team, Threads, VectorFunction};
 use orthant_native::Native;
 
 use super::{Context, Handle};
@@ -13,7 +13,7 @@ use super::{Context, Handle};
 #[inline]
 pub(crate) fn default() -> &'static Context {
     static DEFAULT: LazyLock<Handle> =
-        LazyLock::new(|| Handle::immortal(Arc::new(Host::new(&Faster, Threads::Ambient))));
+        LazyLock::new(|| Handle::immortal(Arc::new(Host::sharing(&Faster, Threads::Ambient))));
     &DEFAULT
 }
 
@@ -136,5 +136,10 @@ unsafe impl Routines for Faster {
 
     fn vector_function(&self, function: Unary, dtype: Dtype) -> Option<VectorFunction> {
         mkl().ok()?.vector_function(function, dtype)
+    }
+
+    fn team(&self, threads: &Threads) -> Option<Team> {
+        // Elsewhere the embedded engine does nearly all large work, on rayon's threads.
+        is_intel().then(mkl)?.ok()?.team(threads)
     }
 }

@@ -63,6 +63,11 @@ impl Faults {
 
     /// Records an overflow for each item of a result that is not finite.
     pub(crate) fn require_finite(&mut self, result: Tree<'_>) -> Result<()> {
+        // The host scans an array ten times as fast as it runs the program below.
+        let is_scanned = result.is_array() && result.dims()[0] == 1 && result.device()?.is_host();
+        if is_scanned && result.clone().with_value(super::intake::is_finite)? {
+            return Ok(());
+        }
         let codes = (!result.is_finite()).cast(Dtype::Index).largest();
         self.flag(codes, |op, _| fail::overflow(op))
     }

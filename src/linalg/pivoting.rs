@@ -9,9 +9,11 @@ use crate::gate::{Dest, Tensor};
 
 /// Puts row `i` of `x` in row `perm[i]`, which undoes `take_rows(perm)`.
 pub(super) fn unpermute(perm: &Tensor, x: Dest<'_>) -> Result<()> {
-    let from = Tensor::temp_copy_of(x.read())?;
-    let indices = *perm.read().shared(x.items);
-    x.cx.run(Scatter { from: *from, indices, add: false, to: *x })
+    // The host moves contiguous rows whole.
+    let by_rows = x.cx.is_host() && x.ld().is_none();
+    let copy = Tensor::temp_copy_of(if by_rows { x.read().t() } else { x.read() })?;
+    let (from, indices) = (if by_rows { copy.t() } else { *copy }, *perm.read().shared(x.items));
+    x.cx.run(Scatter { from, indices, add: false, to: *x })
 }
 
 /// The determinant of each permutation, from the number of pairs that it reverses.

@@ -13,6 +13,9 @@ const FEW_FOR_FULL: usize = 2;
 /// The same for a packed triangle, which a blocked routine must first unpack.
 pub(super) const FEW_FOR_PACKED: usize = 16;
 
+/// The order of the largest block on the diagonal that wide work takes whole.
+pub(super) const LARGEST_LEAF: usize = 1024;
+
 /// The order at which a recursion over a triangle takes a diagonal block whole. A GPU needs large
 /// blocks to be busy.
 pub(super) fn leaf_order(cx: &Context) -> usize {
@@ -140,7 +143,8 @@ fn triangular(alpha: c64, a: Stored<'_>, b: Raw<'_>, beta: c64, c: Dest<'_>) -> 
 /// Uses each block beside the diagonal twice as it lies, and fills only the small blocks on it.
 fn mirrored(alpha: c64, a: Stored<'_>, b: Raw<'_>, beta: c64, c: Dest<'_>) -> Result<()> {
     let (n, uplo, rest, leaf) = (a.scheme.rows, a.scheme.uplo(), a.scheme.rest, leaf_order(c.cx));
-    if n <= leaf {
+    // Filling a block costs little beside its product with many columns.
+    if n <= leaf.max((c.cols / 2).min(LARGEST_LEAF)) {
         return blas::gemm(alpha, a.dense().temp()?.read(), b, beta, c);
     }
     let half = (n / 2).next_multiple_of(leaf / 2);

@@ -4,15 +4,13 @@ use orthant_core::call::BandUpdate;
 use orthant_core::{Diag, Layout, Region, Rest, Result, Uplo, c64, fail};
 
 use super::combine::{multiple, require_real, weighted_sum};
-use super::product::{FEW_FOR_PACKED, leaf_order};
+use super::product::{FEW_FOR_PACKED, LARGEST_LEAF, leaf_order};
 use super::stored::Target;
 use crate::fusion::describe;
 use crate::gate::{Dest, Raw, Tensor, blas, maps};
 
 /// Up to this many columns a rank-2k update waits for memory, so its two terms share one pass.
 const THIN: usize = 32;
-/// The order of the largest block on the diagonal that a wider one forms whole.
-const LARGEST_LEAF: usize = 1024;
 /// Up to this many columns, the host's own pass over a full triangle is quicker than blocks of products.
 const FEW_FOR_FULL: usize = 4;
 
@@ -52,10 +50,10 @@ fn update(alpha: c64, a: Raw<'_>, b: Option<Raw<'_>>, beta: c64, target: Target<
     let Target { data: c, scheme } = target;
     let (uplo, hermitian) = (scheme.uplo(), scheme.rest == Rest::Hermitian);
     let full = scheme.layout == Layout::Full;
+    let is_few = |cols| c.cx.is_host() && c.items == 1 && c.ld().is_some() && cols <= FEW_FOR_FULL;
     let term = |alpha: c64, left: Raw<'_>, right: Raw<'_>, beta: c64| {
         let right = if hermitian { right.adjoint() } else { right.t() };
-        let few = c.cx.is_host() && c.items == 1 && c.ld().is_some() && left.cols <= FEW_FOR_FULL;
-        if full && !few {
+        if full && !is_few(left.cols) {
             return triangle_of_product(alpha, left, right, beta, c, uplo);
         }
         let (x, y) = (Tensor::temp_copy_of(left)?, multiple(alpha, right.lazy()).temp()?);
@@ -70,7 +68,7 @@ fn update(alpha: c64, a: Raw<'_>, b: Option<Raw<'_>>, beta: c64, target: Target<
         _ if alpha == c64::ZERO || a.is_empty() => {
             return maps::scale(c, beta, if full { target.region() } else { Region::All });
         }
-        None if full && (hermitian || a.dtype.is_real()) => {
+        None if full && !is_few(k) && (hermitian || a.dtype.is_real()) => {
             return blas::herk(alpha.re, a, beta.re, c, uplo);
         }
         None => term(alpha, a, a, beta)?,

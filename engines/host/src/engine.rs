@@ -3,7 +3,7 @@
 use orthant_core::call::Unary;
 use orthant_core::{Buffer, Call, Dtype, Engine, EngineInfo, Fill, Memory, Result};
 
-use crate::{Threads, band, dense, kernels, memory};
+use crate::{Team, Threads, band, dense, kernels, memory};
 
 /// Applies a function to `len` contiguous numbers on the calling thread. `from` may equal `to`.
 pub type VectorFunction = unsafe fn(len: usize, from: *const u8, to: *mut u8);
@@ -26,6 +26,11 @@ pub unsafe trait Routines: Send + Sync + 'static {
     fn vector_function(&self, _function: Unary, _dtype: Dtype) -> Option<VectorFunction> {
         None
     }
+
+    /// The library's own threads, if they can stand in for `threads`, which are several.
+    fn team(&self, _threads: &Threads) -> Option<Team> {
+        None
+    }
 }
 
 /// An engine in host memory. Element-wise work, tiny matrices and the loop over a batch are its
@@ -39,6 +44,11 @@ impl Host {
     /// An engine that runs `routines` on `threads`.
     pub const fn new(routines: &'static dyn Routines, threads: Threads) -> Self {
         Self { routines, threads }
+    }
+
+    /// The same, but its own kernels run on the library's threads when those can be had.
+    pub fn sharing(routines: &'static dyn Routines, threads: Threads) -> Self {
+        Self::new(routines, Threads::Beside(routines, threads.into()))
     }
 }
 

@@ -7,8 +7,11 @@ mod dense;
 mod engine;
 mod kernels;
 pub mod memory;
+mod team;
 mod threads;
 
 pub use dense::{schur, simd};
 pub use engine::{Host, Routines, VectorFunction};
+pub use kernels::share;
+pub use team::{Runtime, Team};
 pub use threads::Threads;

@@ -15,7 +15,7 @@ use crate::workspace::{Scratch, copy, length, with_work};
 use crate::{blas, spectral};
 
 /// Bisection and inverse iteration beat the whole decomposition up to one value in so many:
-/// without vectors, and with them. See the `eigh_range` benchmark.
+/// without vectors, and with them. See `eigh_range` in the bench `routines`.
 const WORTHWHILE_SHARE: [usize; 2] = [8, 2];
 
 /// The loss of orthogonality, in units of `n·ε`, from which `syevr`'s vectors are discarded.

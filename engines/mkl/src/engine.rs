@@ -8,12 +8,12 @@ use std::sync::OnceLock;
 use libloading::Library;
 use orthant_core::call::Unary;
 use orthant_core::{Call, Dtype, EngineInfo, Result, Used, fail, with_scalar};
-use orthant_host::{Routines, Threads, VectorFunction};
+use orthant_host::{Routines, Runtime, Team, Threads, VectorFunction};
 use orthant_locate::{MklSet, System, Threading, find_mkl, loaded_libraries};
 
 use crate::ffi::Symbol;
 use crate::table::Table;
-use crate::threads::Limit;
+use crate::threads::{self, Limit};
 use crate::{band, blas, eigen, factor, load, pivoted, qr, spectral, vml};
 
 static MKL: OnceLock<Result<Mkl>> = OnceLock::new();
@@ -30,6 +30,7 @@ enum Source {
 pub struct Mkl {
     pub(crate) table: Table,
     source: Source,
+    openmp: Option<Runtime>,
 }
 
 impl Mkl {
@@ -41,11 +42,11 @@ impl Mkl {
         let open = || {
             let set = find_mkl(&System::current()).map_err(|missing| missing.to_string())?;
             let doctor = |reason| format!("{reason}; `orthant doctor` shows more");
-            let library = load::dispatcher(&set).map_err(doctor)?;
+            let (library, openmp) = load::dispatcher(&set).map_err(doctor)?;
             // SAFETY: the dispatcher is set to LP64, and is never closed.
             let table = unsafe { Table::new(&|name| load::symbol(library, name)) }
                 .map_err(|function| doctor(load::lacks(&set.runtime, function)))?;
-            Ok(Self { table, source: Source::Loaded(library, set) })
+            Ok(Self { table, source: Source::Loaded(library, set), openmp })
         };
         let mkl = MKL.get_or_init(|| open().map_err(|why: String| fail::unavailable("mkl", why)));
         mkl.as_ref().map_err(Clone::clone)
@@ -66,7 +67,7 @@ impl Mkl {
             // SAFETY: the caller vouches for the functions.
             let table = unsafe { Table::new(&resolve) }
                 .map_err(|name| fail::unavailable("mkl", format!("{name} is not linked")))?;
-            Ok(Self { table, source: Source::Linked(resolve) })
+            Ok(Self { table, source: Source::Linked(resolve), openmp: None })
         });
         if first || matches!(mkl, Ok(Self { source: Source::Linked(_), .. })) {
             return mkl.as_ref().map_err(Clone::clone);
@@ -125,11 +126,11 @@ unsafe impl Routines for Mkl {
         let _limit = Limit::new(mkl, threads);
         let unsupported = || Err(fail::unsupported(call.name(), "mkl"));
         macro_rules! typed {
-            ($module:ident::$routine:ident, $call:ident$(.$operand:ident)+) => {
+            ($module:ident::$routine:ident, $call:ident$(.$operand:ident)+ $(, $threads:ident)?) => {
                 with_scalar!(
                     $call$(.$operand)+.dtype,
                     // SAFETY: the contract is that of this method, and `T` is the call's type.
-                    T => unsafe { $module::$routine::<T>(mkl, $call) },
+                    T => unsafe { $module::$routine::<T>(mkl, $call $(, $threads)?) },
                     unsupported()
                 )
             };
@@ -150,7 +151,7 @@ unsafe impl Routines for Mkl {
             }
             Call::Getrf(call) => typed!(factor::getrf, call.a),
             Call::Potrf(call) => typed!(factor::potrf, call.a),
-            Call::Hetrf(call) => typed!(pivoted::hetrf, call.a),
+            Call::Hetrf(call) => typed!(pivoted::hetrf, call.a, threads),
             Call::Pstrf(call) => typed!(pivoted::pstrf, call.a),
             Call::Geqp3(call) => typed!(pivoted::geqp3, call.a),
             Call::Geqrf(call) => typed!(qr::geqrf, call.a),
@@ -172,6 +173,11 @@ unsafe impl Routines for Mkl {
 
     fn vector_function(&self, function: Unary, dtype: Dtype) -> Option<VectorFunction> {
         vml::function(&self.table, function, dtype).inspect(|_| Used::Mkl.note())
+    }
+
+    fn team(&self, threads: &Threads) -> Option<Team> {
+        // SAFETY: the runtime is that of MKL's threading layer.
+        unsafe { threads::team(&self.table, self.openmp?, threads) }
     }
 }
 

@@ -5,6 +5,7 @@ use std::ffi::c_void;
 use std::path::Path;
 
 use libloading::Library;
+use orthant_host::Runtime;
 use orthant_locate::{MklSet, Threading};
 
 use crate::ffi::{Int, Symbol};
@@ -47,8 +48,17 @@ pub(crate) fn symbol(library: &Library, name: &str) -> Option<Symbol> {
     Symbol::new(*unsafe { library.get::<*mut c_void>(name) }.ok()?)
 }
 
-/// The dispatcher, set to 32-bit integers and to a threading layer that is whole.
-pub(crate) fn dispatcher(set: &MklSet) -> Result<&'static Library, String> {
+fn openmp(library: &Library) -> Option<Runtime> {
+    // SAFETY: the fields have the signatures of these functions, and the library is never closed.
+    unsafe {
+        let (fork, place) = (library.get("GOMP_parallel"), library.get("omp_get_thread_num"));
+        Some(Runtime { fork: *fork.ok()?, place: *place.ok()? })
+    }
+}
+
+/// The dispatcher, set to 32-bit integers and to a threading layer that is whole; and that layer's
+/// runtime, if it is OpenMP.
+pub(crate) fn dispatcher(set: &MklSet) -> Result<(&'static Library, Option<Runtime>), String> {
     if cfg!(target_os = "linux") {
         // The dispatcher reads this link, and ends the process if it cannot.
         if Path::new("/proc/self/exe").read_link().is_err() {
@@ -64,7 +74,7 @@ pub(crate) fn dispatcher(set: &MklSet) -> Result<&'static Library, String> {
         Threading::Tbb(path) => (4, Some(path)),
     };
     // A failure is an error here, but an exit inside MKL.
-    threads.map(|path| open(path, true)).transpose()?;
+    let threads = threads.map(|path| open(path, true)).transpose()?;
     let library = open(&set.runtime, false)?;
     let choose = |name, code: Int| {
         // SAFETY: both setters take a code and return the code that is in force.
@@ -76,6 +86,7 @@ pub(crate) fn dispatcher(set: &MklSet) -> Result<&'static Library, String> {
                     pass 32; switch that part to LP64, or use the native engine"
             .into());
     }
-    choose("MKL_Set_Threading_Layer", layer)?;
-    Ok(library)
+    // Another part of the process may have chosen first.
+    let is_ours = choose("MKL_Set_Threading_Layer", layer)? == layer;
+    Ok((library, threads.filter(|_| is_ours).and_then(openmp)))
 }

@@ -7,6 +7,7 @@ use std::slice;
 
 use orthant_core::call::{Geqp3, Geqrf, Hetrf, Pstrf};
 use orthant_core::{Operand, Result, Scalar};
+use orthant_host::{Threads, share};
 
 use crate::ffi::{Int, Number, Real, flag, matrix, put_index};
 use crate::qr::reflect_last_row;
@@ -32,7 +33,7 @@ unsafe fn put_order(to: &Operand, order: &[Int]) {
 /// At a zero pivot the blocked routine leaves that column as it was before its panel, so a singular
 /// matrix is factored again without blocks. For that, a copy waits above the diagonal, where column
 /// `n − 1 − j` has just the room for what lies below it in column `j`.
-unsafe fn eliminate<T: Number>(mkl: &Table, x: &Operand) -> Result<Vec<Int>> {
+unsafe fn eliminate<T: Number>(mkl: &Table, x: &Operand, threads: &Threads) -> Result<Vec<Int>> {
     let ((n, _, a, lda), len) = (matrix::<T>("hetrf", x)?, x.rows);
     let at = |row, col| x.address(0, row, col).cast::<T>();
     let mut pivots: Vec<Int> = vec![0; len];
@@ -42,7 +43,9 @@ unsafe fn eliminate<T: Number>(mkl: &Table, x: &Operand) -> Result<Vec<Int>> {
     unsafe {
         let routine = |work, lwork| mkl.hetrf(flag(b'L'), n, a, lda, ipiv, work, lwork);
         let diagonal: Vec<T> = (0..len).map(|j| *at(j, j)).collect();
-        (0..len).for_each(|j| at(0, len - 1 - j).copy_from(at(j + 1, j), len - 1 - j));
+        share(threads, len, x.len(), &|cols| {
+            cols.for_each(|j| at(0, len - 1 - j).copy_from(at(j + 1, j), len - 1 - j));
+        });
         if with_work("hetrf", 1, &routine)? != 0 {
             for (j, &entry) in diagonal.iter().enumerate() {
                 *at(j, j) = entry;
@@ -54,9 +57,9 @@ unsafe fn eliminate<T: Number>(mkl: &Table, x: &Operand) -> Result<Vec<Int>> {
     Ok(pivots)
 }
 
-pub(crate) unsafe fn hetrf<T: Number>(mkl: &Table, call: &Hetrf) -> Result<()> {
+pub(crate) unsafe fn hetrf<T: Number>(mkl: &Table, call: &Hetrf, threads: &Threads) -> Result<()> {
     // SAFETY: the matrix is the call's.
-    let pivots = unsafe { eliminate::<T>(mkl, &call.a) }?;
+    let pivots = unsafe { eliminate::<T>(mkl, &call.a, threads) }?;
 
     // LAPACK marks both rows of a block of order 2 as negative, and swaps only the second.
     let (mut blocks, mut swaps, mut start) = (Vec::new(), Vec::new(), 0);
@@ -69,23 +72,22 @@ pub(crate) unsafe fn hetrf<T: Number>(mkl: &Table, call: &Hetrf) -> Result<()> {
     }
     let mut order: Vec<Int> = (1..).take(pivots.len()).collect();
     swaps.iter().for_each(|&(row, other)| order.swap(row, other));
-    // SAFETY: the outputs are the call's, and one column is borrowed at a time.
+    // SAFETY: the outputs are the call's, and each task has its own columns and their entries of `below`.
     unsafe {
         put_order(&call.perm, &order);
-        let below = call.below.ptr.cast::<T>();
-        below.write_bytes(0, call.a.rows);
-        // LAPACK leaves each column of `L` without the swaps of later steps.
-        for (block, done) in blocks {
-            for j in block.clone() {
-                let l = column::<T>(&call.a, j);
-                swaps[done..].iter().for_each(|&(row, other)| l.swap(row, other));
-                l[..j].fill(T::zero());
-                l[j] = T::from_real(l[j].re());
-                if j + 1 < block.end {
-                    below.add(j).write(std::mem::take(&mut l[j + 1]));
+        share(threads, blocks.len(), call.a.len(), &|some| {
+            for (block, done) in &blocks[some] {
+                for j in block.clone() {
+                    // LAPACK leaves each column of `L` without the swaps of later steps.
+                    let l = column::<T>(&call.a, j);
+                    swaps[*done..].iter().for_each(|&(row, other)| l.swap(row, other));
+                    l[..j].fill(T::zero());
+                    l[j] = T::from_real(l[j].re());
+                    let below = (j + 1 < block.end).then(|| std::mem::take(&mut l[j + 1]));
+                    call.below.ptr.cast::<T>().add(j).write(below.unwrap_or_default());
                 }
             }
-        }
+        });
     }
     Ok(())
 }

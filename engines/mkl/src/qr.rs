@@ -3,9 +3,10 @@
 //! Each function here has the contract of [`Engine::run`](orthant_core::Engine::run), with `T` the
 //! call's scalar type.
 
-use orthant_core::call::{ApplyQ, FormQ, Geqrf};
-use orthant_core::{Operand, Real, Region, Result};
+use orthant_core::call::{ApplyQ, FormQ, Gemm, Geqrf, Herk, Triangular, TriangularOp};
+use orthant_core::{Diag, Operand, Real, Region, Result, Side, Uplo, c64};
 
+use crate::blas;
 use crate::ffi::{Layout::ColMajor, Number, Transpose, flag, int, matrix};
 use crate::table::Table;
 use crate::workspace::{Scratch, copy, with_work};
@@ -14,8 +15,12 @@ use crate::workspace::{Scratch, copy, with_work};
 /// and 20,000×32 reflectors, that is where a copy and `ormqr` draw level.
 const FEW_COLUMNS: usize = 4;
 
-/// How many reflectors `ormqr` gets at a time: a few of its own blocks, which bounds the copy.
-const PANEL: usize = 256;
+/// How many reflectors are applied at a time: a few of `ormqr`'s own blocks, which bounds the copy.
+const PANEL: usize = 192;
+
+/// From this many columns on, whole panels are applied by products, which beat `ormqr`'s narrower
+/// ones. See `factor/q` in the bench `routines`.
+const MANY_COLUMNS: usize = 4 * PANEL;
 
 pub(crate) unsafe fn geqrf<T: Number>(mkl: &Table, call: &Geqrf) -> Result<()> {
     let ((m, n, a, lda), tau) = (matrix::<T>("geqrf", &call.a)?, call.tau.ptr.cast());
@@ -77,6 +82,7 @@ pub(crate) unsafe fn apply_q<T: Number>(mkl: &Table, call: &ApplyQ) -> Result<()
         // SAFETY: a panel is a valid call, and the scratch has room for the first and largest.
         unsafe {
             match &scratch {
+                Some(scratch) if b.cols >= MANY_COLUMNS => apply_block::<T>(mkl, &panel, scratch.ptr())?,
                 Some(scratch) => apply_copy(mkl, &panel, scratch.ptr())?,
                 None => apply_one::<T>(mkl, &panel)?,
             }
@@ -98,6 +104,34 @@ unsafe fn apply_copy<T: Number>(mkl: &Table, call: &ApplyQ, scratch: *mut T) -> 
         let routine =
             |work, len| mkl.unmqr::<T>(side, trans, m, n, k, v, ldv, tau, b, ldb, work, len);
         with_work("ormqr", call.b.cols, &routine).map(drop)
+    }
+}
+
+/// `b -= V·T·Vᴴ·b`, or with `Tᴴ`. The inverse of `T` is `Vᴴ·V` above the diagonal, and `1/tau` on it.
+/// `scratch` has room for the reflectors.
+unsafe fn apply_block<T: Number>(mkl: &Table, call: &ApplyQ, scratch: *mut T) -> Result<()> {
+    let (b, k) = (call.b, call.reflectors.cols);
+    let rooms = [Scratch::<T>::new(k * k)?, Scratch::new(k * b.cols)?];
+    let v = Operand::matrix(scratch, b.rows, k);
+    let (t, w) = (Operand::matrix(rooms[0].ptr(), k, k), Operand::matrix(rooms[1].ptr(), k, b.cols));
+    // SAFETY: each call is valid, on the call's operands and on scratch that it has written before.
+    unsafe {
+        let tau = |j| Some(*call.tau.address(0, j, 0).cast::<T>()).filter(|tau| !tau.is_zero());
+        copy::<T>(&call.reflectors, Region::StrictLower, &v);
+        for j in 0..k {
+            match tau(j) {
+                Some(_) => v.address(0, j, j).cast::<T>().write(T::one()),
+                None => v.address(0, 0, j).cast::<T>().write_bytes(0, v.rows),
+            }
+        }
+        let vh = v.t().conjugate();
+        blas::herk::<T>(mkl, &Herk { alpha: 1.0, a: vh, beta: 0.0, c: t, uplo: Uplo::Upper })?;
+        (0..k).for_each(|j| *t.address(0, j, j).cast() = T::one() / tau(j).unwrap_or(T::one()));
+        blas::gemm::<T>(mkl, &Gemm { alpha: c64::ONE, a: vh, b, beta: c64::ZERO, c: w })?;
+        let (a, uplo) = if call.adjoint { (t.t().conjugate(), Uplo::Lower) } else { (t, Uplo::Upper) };
+        let (op, side, diag) = (TriangularOp::Solve, Side::Left, Diag::Stored);
+        blas::triangular::<T>(mkl, &Triangular { op, side, a, uplo, diag, b: w })?;
+        blas::gemm::<T>(mkl, &Gemm { alpha: -c64::ONE, a: v, b: w, beta: c64::ONE, c: b })
     }
 }
 

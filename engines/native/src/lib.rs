@@ -59,6 +59,9 @@ unsafe impl Routines for Native {
             let (large, sweeps) = (run::effort(call) >= THREADED_FLOPS, run::sweeps(call));
             match if large || sweeps { threads.count() } else { 1 } {
                 1 => work(1),
+                count if sweeps && let Some(team) = threads.team() => {
+                    sweep::on_team(team, || work(count))
+                }
                 // The calling thread starts at once, and the others join it as they wake.
                 count if sweeps => threads.install(|| work(count)),
                 // The scope moves the work into the pool once, so that its many joins are cheap.

@@ -4,12 +4,14 @@
 //! Threads take tasks from one list, in which a task needs only earlier ones. So the work goes on
 //! with however many threads the pool can spare, and no result depends on who did what.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{OnceLock, PoisonError, RwLock};
 
 use orthant_core::{Error, Result};
+use orthant_host::Team;
 
 use crate::scratch::Scratch;
 
@@ -24,6 +26,16 @@ const UNPACKED: usize = 128;
 
 /// The most panels in one task. Wider tasks read the packed panel less often.
 const WIDEST_TASK: usize = 4;
+
+thread_local!(static LENT: Cell<Option<Team>> = const { Cell::new(None) });
+
+/// Runs `work`, whose first sweep then uses `team` in place of the pool.
+pub(crate) fn on_team<R>(team: Team, work: impl FnOnce() -> R) -> R {
+    LENT.set(Some(team));
+    let result = work();
+    LENT.set(None);
+    result
+}
 
 /// The steps of a factorisation. None of them may use the pool, whose threads may be waiting here.
 pub(crate) trait Steps: Sync {
@@ -124,7 +136,10 @@ impl Sweep {
             stopped: false.into(),
             error: OnceLock::new(),
         };
-        rayon::in_place_scope(|scope| shared.work(scope, threads - 1));
+        match LENT.take() {
+            Some(team) => team.run(&|member| if member < threads { shared.work() }),
+            None => rayon::in_place_scope(|scope| shared.spread(scope, threads - 1)),
+        }
         shared.error.into_inner().map_or(Ok(()), Err)
     }
 }
@@ -146,8 +161,19 @@ fn tasks(count: usize, threads: usize) -> Vec<Task> {
 }
 
 impl Shared<'_> {
-    /// Takes tasks until none is left, with `helpers` more threads.
-    fn work<'a>(&'a self, scope: &rayon::Scope<'a>, helpers: usize) {
+    /// Works with `helpers` more threads of the pool.
+    fn spread<'a>(&'a self, scope: &rayon::Scope<'a>, helpers: usize) {
+        // Waking a thread takes a while, so those that are awake share that work too.
+        for team in [helpers.div_ceil(2), helpers / 2] {
+            if team > 0 && self.next.load(Relaxed) < self.tasks.len() {
+                scope.spawn(move |scope| self.spread(scope, team - 1));
+            }
+        }
+        self.work();
+    }
+
+    /// Takes tasks until none is left.
+    fn work(&self) {
         /// Frees the threads that wait for one that has panicked.
         struct Guard<'a>(&'a AtomicBool);
         impl Drop for Guard<'_> {
@@ -156,12 +182,6 @@ impl Shared<'_> {
             }
         }
         let _guard = Guard(&self.stopped);
-        // Waking a thread takes a while, so those that are awake share that work too.
-        for team in [helpers.div_ceil(2), helpers / 2] {
-            if team > 0 && self.next.load(Relaxed) < self.tasks.len() {
-                scope.spawn(move |scope| self.work(scope, team - 1));
-            }
-        }
         while let Some(task) = self.tasks.get(self.next.fetch_add(1, Relaxed)) {
             if self.perform(task).is_none() {
                 return self.stopped.store(true, Relaxed);

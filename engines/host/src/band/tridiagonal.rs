@@ -197,7 +197,6 @@ pub(super) unsafe fn substitute<T: Vector, const W: usize>(
     let (along, back) =
         (diagonal_step as isize, if adjoint { 1 } else { diagonal_step as isize - 1 });
     let (along, back) = (along * step, -back * step);
-    let is_normal = |size| (T::Real::MIN_POSITIVE..=T::Real::MAX).contains(&size);
     vectorized(
         #[inline(always)]
         // SAFETY: row `j` of the way has an entry for each of the last `min(j, width)` unknowns.
@@ -215,14 +214,16 @@ pub(super) unsafe fn substitute<T: Vector, const W: usize>(
                     rest = less(isa, rest, entry(k + 1), known[k]);
                 }
                 // Dividing the row first takes the division off the chain, if that stays in range.
-                let (own, ratio) = (divide(rest, pivot), divide(beside, pivot));
-                let value = if !T::IS_COMPLEX && is_normal(abs1(ratio)) && abs1(own) <= T::Real::MAX
-                {
-                    less(isa, own, ratio, known[0])
-                } else {
+                let factor = divide(T::one(), pivot);
+                let (own, ratio) = (rest * factor, beside * factor);
+                let mut value = less(isa, own, ratio, known[0]);
+                let [factor, ratio, own] = [factor, ratio, own].map(abs1);
+                let least = if factor < ratio { factor } else { ratio };
+                if T::IS_COMPLEX || !(least >= T::Real::MIN_POSITIVE && own + ratio <= T::Real::MAX) {
                     std::hint::cold_path();
-                    divide(less(isa, rest, beside, known[0]), pivot)
-                };
+                    let rest = less(isa, rest, beside, known[0]);
+                    value = divide(if T::IS_COMPLEX { rest } else { std::hint::black_box(rest) }, pivot);
+                }
                 x.write(value);
                 known = std::array::from_fn(|k| if k == 0 { value } else { known[k - 1] });
                 (diagonal, x) = (diagonal.wrapping_offset(along), x.wrapping_offset(step));

@@ -21,7 +21,7 @@ use orthant_core::{Call, Result, fail};
 
 use crate::{Routines, Threads};
 pub(crate) use simd::{Isa, vectorized};
-pub(crate) use tasks::share;
+pub use tasks::share;
 
 /// Whether the call is one of these kernels.
 #[inline]

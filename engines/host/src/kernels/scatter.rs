@@ -1,7 +1,7 @@
 //! Puts or adds rows at given indices. Threads take whole columns, so rows are added in order.
 
-use orthant_core::c64;
 use orthant_core::call::Scatter;
+use orthant_core::{Operand, c64};
 
 use super::lane::{Lane, with_lane};
 use super::strided::entry;
@@ -15,12 +15,19 @@ const COLUMNS: usize = 4;
 /// The same for a row-major source, which is then read in whole cache lines.
 const ROW_MAJOR_COLUMNS: usize = 16;
 
+/// The same if the target is row-major too.
+const RUN_COLUMNS: usize = 256;
+
 /// # Safety
 /// As for [`Engine::run`](orthant_core::Engine::run).
 pub(super) unsafe fn run(call: &Scatter, threads: &Threads) {
     let from = &call.from;
-    let row_major = from.col_stride.unsigned_abs() < from.row_stride.unsigned_abs();
-    let width = if row_major { ROW_MAJOR_COLUMNS } else { COLUMNS };
+    let is_row_major = |x: &Operand| x.col_stride.unsigned_abs() < x.row_stride.unsigned_abs();
+    let width = match [from, &call.to].map(is_row_major) {
+        [true, true] => RUN_COLUMNS,
+        [true, false] => ROW_MAJOR_COLUMNS,
+        [false, _] => COLUMNS,
+    };
     let groups = from.cols.div_ceil(width);
     tasks::share(threads, from.items * groups, from.len().saturating_mul(2), &|range| {
         for task in range {

@@ -20,7 +20,7 @@ pub(super) fn part(len: usize, parts: usize, part: usize) -> Range<usize> {
 /// Calls `task` with ranges that cover `0..len`, which is `work` operations in all. Where the
 /// ranges are cut depends on the number of threads, so no result may depend on it.
 #[inline]
-pub(crate) fn share(
+pub fn share(
     threads: &Threads,
     len: usize,
     work: usize,

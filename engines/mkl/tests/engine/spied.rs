@@ -83,7 +83,7 @@ pub fn threads() {
         LOCAL.swap(count, Relaxed)
     }
     extern "C" fn most() -> Int {
-        6
+        LOCAL.load(Relaxed)
     }
     extern "C" fn product() {
         SEEN.store(LOCAL.load(Relaxed), Relaxed);
@@ -94,17 +94,19 @@ pub fn threads() {
         "cblas_dgemm" => Symbol::new(product as *mut c_void),
         _ => real(name),
     });
-    let given = |threads: Threads| {
+    let given = |own: Int, threads: Threads| {
         let [a, c] = [(); 2].map(|()| Dense::identity(2).packed(Dtype::F64));
         let call =
             Gemm { alpha: c64::ONE, a: a.operand, b: a.operand, beta: c64::ZERO, c: c.operand };
-        LOCAL.store(77, Relaxed);
+        LOCAL.store(own, Relaxed);
         // SAFETY: the call is valid.
         unsafe { mkl.run(&call.into(), &threads) }.unwrap();
-        assert_eq!(LOCAL.load(Relaxed), 77, "the caller's own setting is put back");
+        assert_eq!(LOCAL.load(Relaxed), own, "the caller's own setting is put back");
         SEEN.load(Relaxed)
     };
     rayon::ThreadPoolBuilder::new().num_threads(8).build_global().unwrap();
+    assert_eq!(given(77, Threads::Ambient), 8);
+    let given = |threads| given(6, threads);
     assert_eq!([Threads::One, Threads::fixed(3).unwrap(), Threads::Ambient].map(given), [1, 3, 6]);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap();
     assert_eq!(pool.install(|| [Threads::Ambient, Threads::fixed(3).unwrap()].map(given)), [1, 3]);

@@ -124,7 +124,10 @@ fn qr(dtype: Dtype) {
         q.assert_orthonormal(dtype);
         q.times(&factors.part(m, n, |i, j| i <= j)).assert_near(&a, dtype);
 
-        for (cols, adjoint) in [(1, true), (3, false), (20, true), (20, false)] {
+        // So many columns are worked on by products.
+        let many = if m < 20 { 770 } else { 5 };
+        let widths = [(1, true), (3, false), (20, true), (20, false), (many, true), (many, false)];
+        for (cols, adjoint) in widths {
             let start = Dense::random(dtype, m, cols, 2);
             let (b, reflectors) = (start.padded(dtype), qr.operand.block(0..m, 0..k));
             run(ApplyQ { reflectors, tau, adjoint, b: b.operand });

@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use orthant::prelude::*;
 
-use crate::compare::Work;
+use super::Work;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Routine {
