@@ -7,12 +7,11 @@ use std::path::PathBuf;
 use std::ptr::{self, NonNull};
 use std::sync::{Arc, Weak};
 
-use orthant_core::{Buffer, Engine, Error, Fill, Memory, Result, fail};
+use orthant_core::{Buffer, Engine, Error, Fill, Memory, Pool, Result, fail};
 
 use super::ban::Bans;
 use super::budget::Budget;
 use super::counters::Counters;
-use super::pool::Pool;
 use super::trace::{self, Watch};
 use crate::check::{Checker, Checks};
 

@@ -52,7 +52,7 @@ const NEVER: f64 = f64::INFINITY;
 
 /// Measured on 16 cores of a Xeon by `cargo bench --bench host`.
 const INTEL: Crossovers =
-    Crossovers { products: 42.0, lu: 3072.0, cholesky: 384.0, qr: 320.0, eigh: 320.0, svd: 384.0 };
+    Crossovers { products: 42.0, lu: 3072.0, cholesky: 384.0, qr: 224.0, eigh: 320.0, svd: 384.0 };
 
 /// Up to this many threads, MKL gains less from sharing a small matrix.
 const FEW_THREADS: usize = 4;

@@ -11,7 +11,6 @@ mod counters;
 mod fallback;
 pub(crate) mod host;
 pub(crate) mod maps;
-mod pool;
 mod raw;
 pub(crate) mod site;
 mod tensor;

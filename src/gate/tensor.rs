@@ -5,9 +5,8 @@ use std::ops::Deref;
 use std::ptr;
 
 use orthant_core::call::{Distribution, Random, Sort};
-use orthant_core::{Buffer, Dtype, Element, Fill, Operand, Result, fail};
+use orthant_core::{Buffer, Dtype, Element, Fill, Operand, Pool, Result, fail};
 
-use super::pool::Pool;
 use super::{Context, Dest, Handle, Raw, host, maps, trace};
 
 /// A packed batch.

@@ -8,6 +8,7 @@ use std::slice;
 
 use orthant_core::call::{Eig, EighPart, Herk, Part, Schur};
 use orthant_core::{Operand, Real, Region, Result, Scalar, Uplo};
+use orthant_host::Threads;
 
 use crate::ffi::{Char, Int, Number, flag, int, matrix, put_index};
 use crate::table::Table;
@@ -113,7 +114,11 @@ pub(crate) unsafe fn schur<T: Number>(mkl: &Table, call: &Schur) -> Result<()> {
 
 /// By `syevr`, which can lose orthogonality and still report success. It works on a copy, so that
 /// the whole problem can be solved instead.
-pub(crate) unsafe fn eigh_part<T: Number>(mkl: &Table, call: &EighPart) -> Result<()> {
+pub(crate) unsafe fn eigh_part<T: Number>(
+    mkl: &Table,
+    call: &EighPart,
+    threads: &Threads,
+) -> Result<()> {
     let (whole, n) = (&call.whole, call.whole.a.rows);
     let (most, worthwhile) = match call.part {
         Part::Places(start, end) => {
@@ -137,7 +142,7 @@ pub(crate) unsafe fn eigh_part<T: Number>(mkl: &Table, call: &EighPart) -> Resul
                 }
             }
         }
-        spectral::eigh::<T>(mkl, whole)
+        spectral::eigh::<T>(mkl, whole, threads)
     }
 }
 

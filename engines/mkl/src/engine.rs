@@ -155,18 +155,18 @@ unsafe impl Routines for Mkl {
             Call::Pstrf(call) => typed!(pivoted::pstrf, call.a),
             Call::Geqp3(call) => typed!(pivoted::geqp3, call.a),
             Call::Geqrf(call) => typed!(qr::geqrf, call.a),
-            Call::ApplyQ(call) => typed!(qr::apply_q, call.b),
+            Call::ApplyQ(call) => typed!(qr::apply_q, call.b, threads),
             Call::FormQ(call) => typed!(qr::form_q, call.a),
-            Call::Eigh(call) => typed!(spectral::eigh, call.a),
+            Call::Eigh(call) => typed!(spectral::eigh, call.a, threads),
             Call::EighPart(call) => with_scalar!(
                 call.whole.a.dtype,
                 // SAFETY: as in `typed`.
-                T => unsafe { eigen::eigh_part::<T>(mkl, call) },
+                T => unsafe { eigen::eigh_part::<T>(mkl, call, threads) },
                 unsupported()
             ),
             Call::Eig(call) => typed!(eigen::eig, call.a),
             Call::Schur(call) => typed!(eigen::schur, call.a),
-            Call::Svd(call) => typed!(spectral::svd, call.a),
+            Call::Svd(call) => typed!(spectral::svd, call.a, threads),
             _ => unsupported(),
         }
     }

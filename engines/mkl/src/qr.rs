@@ -5,22 +5,26 @@
 
 use orthant_core::call::{ApplyQ, FormQ, Gemm, Geqrf, Herk, Triangular, TriangularOp};
 use orthant_core::{Diag, Operand, Real, Region, Result, Side, Uplo, c64};
+use orthant_host::Threads;
 
 use crate::blas;
 use crate::ffi::{Layout::ColMajor, Number, Transpose, flag, int, matrix};
 use crate::table::Table;
-use crate::workspace::{Scratch, copy, with_work};
+use crate::workspace::{Scratch, copy_on, with_work};
 
 /// Up to this many columns the reflectors are applied one by one, with no copy. Timed on 768×768
 /// and 20,000×32 reflectors, that is where a copy and `ormqr` draw level.
 const FEW_COLUMNS: usize = 4;
 
-/// How many reflectors are applied at a time: a few of `ormqr`'s own blocks, which bounds the copy.
+/// The fewest reflectors that are applied at a time. `ormqr` gets as many as there are columns, so
+/// that their copy is no larger than those.
 const PANEL: usize = 192;
 
 /// From this many columns on, whole panels are applied by products, which beat `ormqr`'s narrower
 /// ones. See `factor/q` in the bench `routines`.
 const MANY_COLUMNS: usize = 4 * PANEL;
+/// With more threads, the small steps between those products cost more than they gain.
+const FEW_THREADS: usize = 4;
 
 pub(crate) unsafe fn geqrf<T: Number>(mkl: &Table, call: &Geqrf) -> Result<()> {
     let ((m, n, a, lda), tau) = (matrix::<T>("geqrf", &call.a)?, call.tau.ptr.cast());
@@ -63,11 +67,20 @@ pub(crate) unsafe fn form_q<T: Number>(mkl: &Table, call: &FormQ) -> Result<()> 
 
 /// LAPACK's `ormqr` puts ones on the diagonal of the reflectors while it works, so it never sees
 /// the caller's.
-pub(crate) unsafe fn apply_q<T: Number>(mkl: &Table, call: &ApplyQ) -> Result<()> {
+pub(crate) unsafe fn apply_q<T: Number>(
+    mkl: &Table,
+    call: &ApplyQ,
+    threads: &Threads,
+) -> Result<()> {
     let ApplyQ { reflectors, tau, adjoint, b } = *call;
     let (m, k) = (reflectors.rows, reflectors.cols);
     matrix::<T>("ormqr", &b)?;
-    let width = if b.cols <= FEW_COLUMNS { 1 } else { PANEL };
+    let by_products = b.cols >= MANY_COLUMNS && threads.count() <= FEW_THREADS;
+    let width = match b.cols {
+        ..=FEW_COLUMNS => 1,
+        _ if by_products => PANEL,
+        cols => cols.max(PANEL),
+    };
     let scratch = (width > 1).then(|| Scratch::<T>::new(m * width.min(k))).transpose()?;
     let panels = k.div_ceil(width);
     for step in 0..panels {
@@ -81,26 +94,28 @@ pub(crate) unsafe fn apply_q<T: Number>(mkl: &Table, call: &ApplyQ) -> Result<()
         };
         // SAFETY: a panel is a valid call, and the scratch has room for the first and largest.
         unsafe {
-            match &scratch {
-                Some(scratch) if b.cols >= MANY_COLUMNS => apply_block::<T>(mkl, &panel, scratch.ptr())?,
-                Some(scratch) => apply_copy(mkl, &panel, scratch.ptr())?,
-                None => apply_one::<T>(mkl, &panel)?,
-            }
+            let Some(scratch) = &scratch else {
+                apply_one::<T>(mkl, &panel)?;
+                continue;
+            };
+            let own = Operand::matrix(scratch.ptr(), m - start, end - start);
+            copy_on::<T>(threads, &panel.reflectors, Region::StrictLower, &own);
+            let apply = if by_products { apply_block::<T> } else { apply_copy::<T> };
+            apply(mkl, &ApplyQ { reflectors: own, ..panel })?;
         }
     }
     Ok(())
 }
 
-/// `scratch` has room for the reflectors.
-unsafe fn apply_copy<T: Number>(mkl: &Table, call: &ApplyQ, scratch: *mut T) -> Result<()> {
-    let own = Operand::matrix(scratch, call.reflectors.rows, call.reflectors.cols);
+/// The reflectors are a copy, which may be written.
+unsafe fn apply_copy<T: Number>(mkl: &Table, call: &ApplyQ) -> Result<()> {
+    let own = call.reflectors;
     let ((m, n, b, ldb), (_, k, v, ldv)) = (matrix("ormqr", &call.b)?, matrix("ormqr", &own)?);
     let adjoint = if T::IS_COMPLEX { b'C' } else { b'T' };
     let (side, trans) = (flag(b'L'), flag(if call.adjoint { adjoint } else { b'N' }));
     let tau = call.tau.ptr.cast();
     // SAFETY: the arguments describe the call's operands, the copy and the workspace.
     unsafe {
-        copy::<T>(&call.reflectors, Region::StrictLower, &own);
         let routine =
             |work, len| mkl.unmqr::<T>(side, trans, m, n, k, v, ldv, tau, b, ldb, work, len);
         with_work("ormqr", call.b.cols, &routine).map(drop)
@@ -108,16 +123,15 @@ unsafe fn apply_copy<T: Number>(mkl: &Table, call: &ApplyQ, scratch: *mut T) -> 
 }
 
 /// `b -= V·T·Vᴴ·b`, or with `Tᴴ`. The inverse of `T` is `Vᴴ·V` above the diagonal, and `1/tau` on it.
-/// `scratch` has room for the reflectors.
-unsafe fn apply_block<T: Number>(mkl: &Table, call: &ApplyQ, scratch: *mut T) -> Result<()> {
-    let (b, k) = (call.b, call.reflectors.cols);
+/// The reflectors are a copy, with zeros on and above the diagonal, which may be written.
+unsafe fn apply_block<T: Number>(mkl: &Table, call: &ApplyQ) -> Result<()> {
+    let (b, v, k) = (call.b, call.reflectors, call.reflectors.cols);
     let rooms = [Scratch::<T>::new(k * k)?, Scratch::new(k * b.cols)?];
-    let v = Operand::matrix(scratch, b.rows, k);
-    let (t, w) = (Operand::matrix(rooms[0].ptr(), k, k), Operand::matrix(rooms[1].ptr(), k, b.cols));
+    let (t, w) =
+        (Operand::matrix(rooms[0].ptr(), k, k), Operand::matrix(rooms[1].ptr(), k, b.cols));
     // SAFETY: each call is valid, on the call's operands and on scratch that it has written before.
     unsafe {
         let tau = |j| Some(*call.tau.address(0, j, 0).cast::<T>()).filter(|tau| !tau.is_zero());
-        copy::<T>(&call.reflectors, Region::StrictLower, &v);
         for j in 0..k {
             match tau(j) {
                 Some(_) => v.address(0, j, j).cast::<T>().write(T::one()),
@@ -128,7 +142,8 @@ unsafe fn apply_block<T: Number>(mkl: &Table, call: &ApplyQ, scratch: *mut T) ->
         blas::herk::<T>(mkl, &Herk { alpha: 1.0, a: vh, beta: 0.0, c: t, uplo: Uplo::Upper })?;
         (0..k).for_each(|j| *t.address(0, j, j).cast() = T::one() / tau(j).unwrap_or(T::one()));
         blas::gemm::<T>(mkl, &Gemm { alpha: c64::ONE, a: vh, b, beta: c64::ZERO, c: w })?;
-        let (a, uplo) = if call.adjoint { (t.t().conjugate(), Uplo::Lower) } else { (t, Uplo::Upper) };
+        let (a, uplo) =
+            if call.adjoint { (t.t().conjugate(), Uplo::Lower) } else { (t, Uplo::Upper) };
         let (op, side, diag) = (TriangularOp::Solve, Side::Left, Diag::Stored);
         blas::triangular::<T>(mkl, &Triangular { op, side, a, uplo, diag, b: w })?;
         blas::gemm::<T>(mkl, &Gemm { alpha: -c64::ONE, a: v, b: w, beta: c64::ONE, c: b })

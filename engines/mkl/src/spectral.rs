@@ -9,10 +9,11 @@ use std::slice;
 
 use orthant_core::call::{Eigh, Svd};
 use orthant_core::{Operand, Region, Result, Scalar};
+use orthant_host::Threads;
 
 use crate::ffi::{Char, Int, Number, flag, int, matrix, put_index};
 use crate::table::Table;
-use crate::workspace::{Scratch, copy, length, with_work};
+use crate::workspace::{Scratch, clear, copy, copy_on, length, with_work};
 
 /// `info`, or 1 if it claims success for values that are not finite.
 ///
@@ -24,7 +25,7 @@ unsafe fn verified<T: Scalar>(info: usize, values: &Operand) -> usize {
     if info != 0 { info } else { usize::from(!values().iter().all(|value| value.is_finite())) }
 }
 
-pub(crate) unsafe fn eigh<T: Number>(mkl: &Table, call: &Eigh) -> Result<()> {
+pub(crate) unsafe fn eigh<T: Number>(mkl: &Table, call: &Eigh, threads: &Threads) -> Result<()> {
     let n = matrix::<T>("heevd", &call.a)?.0 as usize;
     let least = match (call.vectors, T::IS_COMPLEX) {
         (false, false) => [2 * n + 1, 0, 1],
@@ -37,7 +38,7 @@ pub(crate) unsafe fn eigh<T: Number>(mkl: &Table, call: &Eigh) -> Result<()> {
     let saved = Operand::matrix(scratch.ptr(), n, n);
     // SAFETY: the copy has the shape of `a`, so either can stand in the call.
     unsafe {
-        copy::<T>(&call.a, Region::Lower, &saved);
+        copy_on::<T>(threads, &call.a, Region::Lower, &saved);
         let mut info = verified::<T>(heevd::<T>(mkl, call, least)?, &call.values);
         if info != 0 {
             info = verified::<T>(heev::<T>(mkl, &saved, &call.values)?, &call.values);
@@ -90,7 +91,7 @@ unsafe fn heev<T: Number>(mkl: &Table, a: &Operand, values: &Operand) -> Result<
     })
 }
 
-pub(crate) unsafe fn svd<T: Number>(mkl: &Table, call: &Svd) -> Result<()> {
+pub(crate) unsafe fn svd<T: Number>(mkl: &Table, call: &Svd, threads: &Threads) -> Result<()> {
     let (m, n, ..) = matrix::<T>("gesvd", &call.a)?;
     let (m, n) = (m as usize, n as usize);
     let square = if T::IS_COMPLEX { n * n } else { (n * n).saturating_mul(4) };
@@ -104,7 +105,8 @@ pub(crate) unsafe fn svd<T: Number>(mkl: &Table, call: &Svd) -> Result<()> {
     let saved = scratch.as_ref().map(|scratch| Operand::matrix(scratch.ptr(), m, n));
     // SAFETY: the copy has the shape of `a`, so either can stand in the call.
     unsafe {
-        saved.iter().for_each(|saved| copy::<T>(&call.a, Region::All, saved));
+        saved.iter().for_each(|saved| copy_on::<T>(threads, &call.a, Region::All, saved));
+        call.vectors.iter().flat_map(|(u, vh)| [u, vh]).for_each(|x| clear::<T>(threads, x));
         let mut info = verified::<T>(gesdd::<T>(mkl, call, least)?, &call.s);
         if let Some(a) = saved.filter(|_| info != 0) {
             info = verified::<T>(gesvd::<T>(mkl, &Svd { a, ..*call })?, &call.s);

@@ -137,7 +137,11 @@ impl Sweep {
             error: OnceLock::new(),
         };
         match LENT.take() {
-            Some(team) => team.run(&|member| if member < threads { shared.work() }),
+            Some(team) => team.run(&|member| {
+                if member < threads {
+                    shared.work()
+                }
+            }),
             None => rayon::in_place_scope(|scope| shared.spread(scope, threads - 1)),
         }
         shared.error.into_inner().map_or(Ok(()), Err)

@@ -8,6 +8,7 @@ use std::ops::Range;
 use orthant_core::call::{TridiagonalLu, TridiagonalSolve};
 use orthant_core::{Dtype, Real, Scalar};
 
+use super::bidiagonal;
 use super::columns::{Columns, conj_if, over_real};
 use crate::kernels::{Isa, vectorized};
 use crate::simd::{Vector, abs1, divide};
@@ -197,13 +198,31 @@ pub(super) unsafe fn substitute<T: Vector, const W: usize>(
     let (along, back) =
         (diagonal_step as isize, if adjoint { 1 } else { diagonal_step as isize - 1 });
     let (along, back) = (along * step, -back * step);
+    let is_normal = |size| (T::Real::MIN_POSITIVE..=T::Real::MAX).contains(&size);
     vectorized(
         #[inline(always)]
         // SAFETY: row `j` of the way has an entry for each of the last `min(j, width)` unknowns.
         move |isa| unsafe {
             let (mut diagonal, mut x, mut known) =
                 (a.at(first, first), x.add(first), [T::zero(); W]);
-            for j in 0..n {
+            let mut j = 0;
+            while j < n {
+                // After a block that is declined, so many rows go one by one.
+                const PAUSE: usize = 512;
+                if W == 1 && !T::IS_COMPLEX && j % PAUSE == 1 && along == 2 * step {
+                    let done = match T::DTYPE {
+                        Dtype::F32 => {
+                            bidiagonal::advance::<f32>(diagonal.cast(), x.cast(), n - j, forwards)
+                        }
+                        _ => bidiagonal::advance::<f64>(diagonal.cast(), x.cast(), n - j, forwards),
+                    };
+                    diagonal = diagonal.wrapping_offset(along * done as isize);
+                    x = x.wrapping_offset(step * done as isize);
+                    (j, known[0]) = (j + done, *x.wrapping_offset(-step));
+                    if j == n {
+                        break;
+                    }
+                }
                 let entry = |k: usize| {
                     let at = diagonal.wrapping_offset(k as isize * back);
                     if k <= j.min(width) { conj_if(adjoint, *at) } else { T::zero() }
@@ -214,19 +233,18 @@ pub(super) unsafe fn substitute<T: Vector, const W: usize>(
                     rest = less(isa, rest, entry(k + 1), known[k]);
                 }
                 // Dividing the row first takes the division off the chain, if that stays in range.
-                let factor = divide(T::one(), pivot);
-                let (own, ratio) = (rest * factor, beside * factor);
-                let mut value = less(isa, own, ratio, known[0]);
-                let [factor, ratio, own] = [factor, ratio, own].map(abs1);
-                let least = if factor < ratio { factor } else { ratio };
-                if T::IS_COMPLEX || !(least >= T::Real::MIN_POSITIVE && own + ratio <= T::Real::MAX) {
+                let (own, ratio) = (divide(rest, pivot), divide(beside, pivot));
+                let value = if !T::IS_COMPLEX && is_normal(abs1(ratio)) && abs1(own) <= T::Real::MAX
+                {
+                    less(isa, own, ratio, known[0])
+                } else {
                     std::hint::cold_path();
-                    let rest = less(isa, rest, beside, known[0]);
-                    value = divide(if T::IS_COMPLEX { rest } else { std::hint::black_box(rest) }, pivot);
-                }
+                    divide(less(isa, rest, beside, known[0]), pivot)
+                };
                 x.write(value);
                 known = std::array::from_fn(|k| if k == 0 { value } else { known[k - 1] });
                 (diagonal, x) = (diagonal.wrapping_offset(along), x.wrapping_offset(step));
+                j += 1;
             }
         },
     );

@@ -17,7 +17,10 @@ const GROUP: usize = 4;
 
 pub(super) unsafe fn run<T: Vector>(call: &BandUpdate, threads: &Threads) {
     let (n, work) = (call.a.scheme.cols, call.a.entries.len().saturating_mul(call.x.cols));
-    share(threads, n.div_ceil(GROUP), work, &|groups| {
+    let count = n.div_ceil(GROUP);
+    share(threads, count, work, &|turns| {
+        // Long and short columns take turns, so each thread has the same ones from call to call.
+        let groups = turns.map(|turn| if turn % 2 == 0 { turn / 2 } else { count - 1 - turn / 2 });
         // SAFETY: each task has its own columns.
         groups.for_each(|i| unsafe { update::<T>(call, i * GROUP..n.min((i + 1) * GROUP)) });
     });

@@ -28,6 +28,9 @@ pub(crate) unsafe fn run(
                 products(gemm);
                 Ok(())
             }
+            Call::Gemm(gemm) if gemm.c.items == 1 && !lanes::fits(call) => {
+                routines.run(call, threads)
+            }
             Call::Fused(fused) if lanes::fits(call) => {
                 batch::fused(fused, threads);
                 Ok(())

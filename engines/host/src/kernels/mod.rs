@@ -2,7 +2,7 @@
 
 mod cholesky_update;
 mod cumsum;
-mod lane;
+pub(crate) mod lane;
 mod map;
 mod math;
 mod random;

@@ -6,6 +6,7 @@
 use pulp::{Arch, Simd, WithSimd};
 
 use super::lane::Float;
+use crate::simd::Vector;
 
 /// What the instruction set offers. It is a constant in each compiled copy of a loop.
 #[derive(Clone, Copy)]
@@ -47,6 +48,35 @@ pub fn prefetch<T>(ptr: *const T, bytes: usize) {
         // SAFETY: a prefetch never faults, and every x86-64 has it.
         unsafe {
             std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_line);
+        }
+    }
+}
+
+/// Writes a register. One that is a whole cache line goes straight to memory, which spares reading
+/// the line first.
+///
+/// # Safety
+/// As for [`Vector::store`], and a [`Fence`] is dropped before anything else touches the memory.
+#[inline(always)]
+pub(crate) unsafe fn stream<T: Vector, S: Simd>(s: S, to: *mut T, x: T::V<S>) {
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    if const { size_of::<T::V<S>>() == CACHE_LINE } && to.addr().is_multiple_of(CACHE_LINE) {
+        // SAFETY: only AVX-512 has such registers, and the line may be written.
+        return unsafe { std::arch::x86_64::_mm512_stream_si512(to.cast(), bytemuck::cast(x)) };
+    }
+    // SAFETY: the contracts are the same.
+    unsafe { T::store(s, to, x) }
+}
+
+/// When dropped, waits for what this thread has [streamed](stream).
+pub(crate) struct Fence;
+
+impl Drop for Fence {
+    fn drop(&mut self) {
+        #[cfg(all(target_arch = "x86_64", not(miri)))]
+        // SAFETY: every x86-64 has it.
+        unsafe {
+            std::arch::x86_64::_mm_sfence();
         }
     }
 }

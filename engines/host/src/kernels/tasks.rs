@@ -20,12 +20,7 @@ pub(super) fn part(len: usize, parts: usize, part: usize) -> Range<usize> {
 /// Calls `task` with ranges that cover `0..len`, which is `work` operations in all. Where the
 /// ranges are cut depends on the number of threads, so no result may depend on it.
 #[inline]
-pub fn share(
-    threads: &Threads,
-    len: usize,
-    work: usize,
-    task: &(dyn Fn(Range<usize>) + Sync),
-) {
+pub fn share(threads: &Threads, len: usize, work: usize, task: &(dyn Fn(Range<usize>) + Sync)) {
     // Small work does not even count the threads, as that would start rayon's pool.
     if len == 1 || work < 2 * GRAIN || threads.count() == 1 {
         return task(0..len);

@@ -14,6 +14,11 @@ use super::steps::{ANY, catch_up, eliminate, substitute_forward};
 use super::tile::{IN, OUT, Room, Tile};
 use crate::dense::simd::Vector;
 use crate::dense::simd::square::each_register;
+use crate::kernels::simd::Fence;
+
+/// From this many bytes in one task, of which each thread has several, the results would not stay
+/// in any cache. From `batch/cholesky` in the bench `host`.
+const STREAMED_FROM: usize = 3 << 19;
 
 /// Factors the items of `from` as the call says, and says whether it took them all.
 #[inline(always)]
@@ -172,10 +177,17 @@ unsafe fn cholesky<T: Vector, S: Simd, const ORDER: usize>(
         }
         _ => (from, false, None),
     };
-    for group in groups::<T, S>(from) {
+    let streams = largest.is_some() && to.len() * size_of::<T>() >= STREAMED_FROM;
+    let _fence = streams.then(|| Fence);
+    for mut group in groups::<T, S>(from) {
+        group.streams = streams;
         // SAFETY: only what was copied in is read, and all that is copied out has been set.
         unsafe {
-            a.copy::<IN>(from, if compare { Region::All } else { Region::Lower }, group);
+            if const { ORDER != ANY } && compare {
+                a.copy_all::<IN, ORDER>(from, group);
+            } else {
+                a.copy::<IN>(from, if compare { Region::All } else { Region::Lower }, group);
+            }
             if let Some(largest) = largest {
                 let Some(size) = hermitian(a, compare) else { return false };
                 group.report(largest, 0, size, |size| size);
@@ -183,7 +195,7 @@ unsafe fn cholesky<T: Vector, S: Simd, const ORDER: usize>(
             let mut info = zero;
             each_column!(j in n => {
                 group.fetch_next::<T>(from, n, j);
-                if largest.is_some() {
+                if largest.is_some() && !streams {
                     group.fetch_next::<T>(to, n, j);
                 }
                 catch_up::<T, S, true>(a, j, n);
@@ -201,7 +213,15 @@ unsafe fn cholesky<T: Vector, S: Simd, const ORDER: usize>(
                 _ if info.any(info.above(zero)) => return false,
                 _ => {}
             }
-            a.copy::<OUT>(to, if largest.is_some() { Region::All } else { Region::Lower }, group);
+            if const { ORDER != ANY } && largest.is_some() {
+                a.copy_all::<OUT, ORDER>(to, group);
+            } else {
+                a.copy::<OUT>(
+                    to,
+                    if largest.is_some() { Region::All } else { Region::Lower },
+                    group,
+                );
+            }
         }
     }
     true

@@ -12,12 +12,19 @@ pub(super) struct Group {
     pub(super) first: usize,
     items: usize,
     lanes: usize,
+    /// Whether results pass the caches by.
+    pub(super) streams: bool,
 }
 
 #[inline(always)]
 pub(super) fn groups<T: Vector, S: Simd>(x: &Operand) -> impl Iterator<Item = Group> {
     let (items, lanes) = (x.items, T::Part::lanes::<S>());
-    (0..items.div_ceil(lanes)).map(move |i| Group { first: i * lanes, items, lanes })
+    (0..items.div_ceil(lanes)).map(move |i| Group {
+        first: i * lanes,
+        items,
+        lanes,
+        streams: false,
+    })
 }
 
 impl Group {
@@ -30,6 +37,19 @@ impl Group {
             *start = start.wrapping_offset((item as isize).wrapping_mul(x.item_stride));
         }
         starts
+    }
+
+    /// The same by a constant step, if the group is full and its items are packed squares of `order`.
+    #[inline(always)]
+    pub(super) fn packed_starts<T>(
+        self,
+        x: &Operand,
+        order: usize,
+    ) -> Option<[*mut T; MOST_LANES]> {
+        let (len, strides) = (order * order, [x.row_stride, x.col_stride, x.item_stride]);
+        let first = x.ptr.cast::<T>().wrapping_add(self.first * len);
+        (strides == [1, order as isize, len as isize] && self.first + self.lanes <= self.items)
+            .then(|| std::array::from_fn(|lane| first.wrapping_add(lane * len)))
     }
 
     /// Asks for one of `x.cols` parts of a later group's items, if they are packed with `rows`

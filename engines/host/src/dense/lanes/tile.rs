@@ -11,6 +11,7 @@ use super::group::Group;
 use super::number::{Number, Reals};
 use crate::dense::simd::square::{each_register, transpose};
 use crate::dense::simd::{MOST_LANES, Vector};
+use crate::kernels::simd::stream;
 
 /// The directions of [`Tile::copy`].
 pub(super) const IN: bool = false;
@@ -84,6 +85,25 @@ impl<T: Vector, S: Simd> Tile<T, S> {
             *to = x.re;
             if T::IS_COMPLEX {
                 *to.add(1) = x.im;
+            }
+        }
+    }
+
+    /// As [`copy`](Self::copy) for all of a square tile of a known `ORDER`, with no loops or tests
+    /// left if the group's items are packed.
+    #[inline(always)]
+    pub(super) unsafe fn copy_all<const WRITE: bool, const ORDER: usize>(
+        self,
+        x: &Operand,
+        group: Group,
+    ) {
+        let len = ORDER * ORDER * Self::PARTS;
+        let transfer = Transfer::<T, S, WRITE> { tile: self, x, region: Region::All, group };
+        // SAFETY: the contracts are the same, and each run is an item.
+        unsafe {
+            match group.packed_starts::<T>(x, ORDER).filter(|_| len >= T::Part::lanes::<S>()) {
+                Some(starts) => transfer.run(self.ptr, &starts, 0, len),
+                None => self.copy::<WRITE>(x, Region::All, group),
             }
         }
     }
@@ -221,6 +241,8 @@ impl<T: Vector, S: Simd, const WRITE: bool> Transfer<'_, T, S, WRITE> {
                 let to = starts[k].wrapping_offset(offset).cast::<T::Part>().wrapping_add(at);
                 if const { WRITE && SHORT } {
                     T::Part::store_some(s, mask, to, x[k]);
+                } else if const { WRITE } && self.group.streams {
+                    stream::<T::Part, S>(s, to, x[k]);
                 } else if const { WRITE } {
                     T::Part::store(s, to, x[k]);
                 } else if k < len {

@@ -15,8 +15,9 @@ use super::reduce::SMALLEST_PLAIN_NORM;
 use crate::Threads;
 use crate::kernels::lane::Float;
 use crate::kernels::math::exact;
+use crate::kernels::scratch;
 use crate::kernels::simd::vectorized;
-use crate::kernels::{scratch, tasks};
+use crate::kernels::tasks::{self, GRAIN};
 
 /// The entries that have a result of their own. Fixed, so that the bits do not depend on threads.
 const PIECE: usize = 1 << 15;
@@ -284,9 +285,12 @@ unsafe fn lines<F: Float>(x: &Operand, over: Over, out: &Operand, threads: &Thre
             });
             return true;
         }
-        tasks::share(threads, x.rows.div_ceil(TILE), x.len(), &|tiles| {
-            let end = x.rows.min(tiles.end * TILE);
-            for top in (tiles.start * TILE..end).step_by(STRIP) {
+        // Long runs of rows come from memory fastest, so each thread gets one.
+        let sharers = if x.len() < 2 * GRAIN { 1 } else { threads.count() };
+        let height = x.rows.div_ceil(sharers).next_multiple_of(64).min(STRIP);
+        tasks::share(threads, x.rows.div_ceil(height), x.len(), &|runs| {
+            let end = x.rows.min(runs.end * height);
+            for top in (runs.start * height..end).step_by(STRIP) {
                 let rows = top..end.min(top + STRIP);
                 let (values, errors) = across(rows.len(), x.cols, &|j| column(j, &rows));
                 rows.enumerate().for_each(|(i, row)| put(row, (values[i], errors[i])));

@@ -3,16 +3,16 @@
 use std::mem;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use orthant_core::Buffer;
+use crate::Buffer;
 
-/// The most that a device keeps. `Device::allocations` states this figure.
+/// The most that a pool keeps. `Device::allocations` states this figure.
 const MOST_BYTES: usize = 256 << 20;
 /// Keeps the search short.
 const MOST_BUFFERS: usize = 64;
 
 /// Spare buffers, the oldest first.
 #[derive(Default)]
-pub(super) struct Pool(Mutex<Spare>);
+pub struct Pool(Mutex<Spare>);
 
 #[derive(Default)]
 struct Spare {
@@ -26,14 +26,15 @@ impl Pool {
     }
 
     /// The size to ask for, so that temporaries of nearly the same size can share a buffer.
-    pub(super) fn size_class(bytes: usize) -> usize {
+    pub fn size_class(bytes: usize) -> usize {
         if bytes > MOST_BYTES {
             return bytes;
         }
         bytes.next_multiple_of((bytes.next_power_of_two() / 16).max(64))
     }
 
-    pub(super) fn take(&self, bytes: usize) -> Option<Buffer> {
+    /// The newest buffer of exactly this size.
+    pub fn take(&self, bytes: usize) -> Option<Buffer> {
         let mut spare = self.lock();
         let newest = spare.buffers.iter().rposition(|buffer| buffer.bytes == bytes)?;
         spare.bytes -= bytes;
@@ -41,7 +42,7 @@ impl Pool {
     }
 
     /// Keeps `buffer`, and hands `free` whatever no longer fits.
-    pub(super) fn put(&self, buffer: Buffer, free: impl Fn(Buffer)) {
+    pub fn put(&self, buffer: Buffer, free: impl Fn(Buffer)) {
         if buffer.bytes > MOST_BYTES {
             return free(buffer);
         }
@@ -55,7 +56,8 @@ impl Pool {
         }
     }
 
-    pub(super) fn drain(&self) -> Vec<Buffer> {
+    /// All the buffers.
+    pub fn drain(&self) -> Vec<Buffer> {
         mem::take(&mut *self.lock()).buffers
     }
 }
