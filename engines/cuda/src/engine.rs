@@ -273,7 +273,7 @@ unsafe impl Engine for Cuda {
     }
 
     fn mark(&self) -> Result<Option<Box<dyn Mark>>> {
-        Ok(Some(Box::new(Event::record(&self.stream)?)))
+        Ok(Some(Box::new(Event::timed(&self.stream)?)))
     }
 
     fn joules(&self) -> Result<f64> {

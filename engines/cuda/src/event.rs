@@ -1,12 +1,12 @@
-//! Marks in a stream, which the GPU stamps with the time at which it passes them.
+//! Marks in a stream, to wait for or to read the time at which the GPU has passed them.
 
 use std::any::Any;
-use std::ffi::c_int;
+use std::ffi::{c_int, c_uint};
 use std::ptr::null_mut;
 
 use orthant_core::{Mark, Result, fail};
 
-use crate::api::types::CUevent;
+use crate::api::types::{CU_EVENT_DISABLE_TIMING, CUevent};
 use crate::card::Card;
 use crate::stream::Stream;
 
@@ -20,16 +20,43 @@ pub(crate) struct Event {
 // SAFETY: any thread may use an event.
 unsafe impl Send for Event {}
 
+/// The card's context must be bound, except for [`timed`](Self::timed).
 impl Event {
     /// A mark after the work that is queued so far.
-    pub(crate) fn record(stream: &Stream) -> Result<Self> {
-        let (card, mut raw) = (stream.card, null_mut());
-        let _bound = card.bind()?;
+    pub(crate) fn timed(stream: &Stream) -> Result<Self> {
+        let _bound = stream.card.bind()?;
+        let event = Self::new(stream.card, 0)?;
+        event.record(stream).map(|()| event)
+    }
+
+    /// One that only orders work, which costs less. It marks nothing until it is recorded.
+    pub(crate) fn untimed(card: &'static Card) -> Result<Self> {
+        Self::new(card, CU_EVENT_DISABLE_TIMING)
+    }
+
+    fn new(card: &'static Card, flags: c_uint) -> Result<Self> {
+        let mut raw = null_mut();
         // SAFETY: the pointer is to a local.
-        card.check(unsafe { card.driver.create_event(&mut raw, 0) })?;
-        let event = Self { card, raw };
+        card.check(unsafe { card.driver.create_event(&mut raw, flags) })?;
+        Ok(Self { card, raw })
+    }
+
+    /// Moves the mark to after the work that is queued so far.
+    pub(crate) fn record(&self, stream: &Stream) -> Result<()> {
         // SAFETY: the event and the stream are alive, and of one context.
-        card.check(unsafe { card.driver.record_event(raw, stream.raw) }).map(|()| event)
+        self.card.check(unsafe { self.card.driver.record_event(self.raw, stream.raw) })
+    }
+
+    /// Later work on `stream` starts after the mark as it is now.
+    pub(crate) fn hold_back(&self, stream: &Stream) -> Result<()> {
+        // SAFETY: the event and the stream are alive, and of one context.
+        self.card.check(unsafe { self.card.driver.queue_wait(stream.raw, self.raw, 0) })
+    }
+
+    /// Returns once the GPU has passed the mark.
+    pub(crate) fn wait(&self) -> Result<()> {
+        // SAFETY: the event is alive.
+        self.card.check(unsafe { self.card.driver.wait_for_event(self.raw) })
     }
 }
 

@@ -1,17 +1,15 @@
 //! A second, urgent stream, for the length of one call.
 
-use std::ptr::null_mut;
-
 use orthant_core::Result;
 
-use crate::api::types::{CU_EVENT_DISABLE_TIMING, CUevent};
+use crate::event::Event;
 use crate::job::Job;
 use crate::stream::Stream;
 
 /// The main stream waits for the urgent one when this is dropped, so the call stays in order.
 pub(crate) struct Fork<'a> {
     main: &'a Job<'a>,
-    urgent: Option<(Job<'a>, CUevent)>,
+    urgent: Option<(Job<'a>, Event)>,
 }
 
 impl<'a> Fork<'a> {
@@ -20,10 +18,8 @@ impl<'a> Fork<'a> {
         if !wanted {
             return Ok(Self { main, urgent: None });
         }
-        let (job, mut event) = (Job::new(main.stream.urgent()?)?, null_mut());
-        // SAFETY: the pointer is to a local.
-        let made = unsafe { main.card.driver.create_event(&mut event, CU_EVENT_DISABLE_TIMING) };
-        main.card.check(made).map(|()| Self { main, urgent: Some((job, event)) })
+        let job = Job::new(main.stream.urgent()?)?;
+        Ok(Self { main, urgent: Some((job, Event::untimed(main.card)?)) })
     }
 
     pub(crate) fn urgent(&self) -> &Job<'a> {
@@ -41,22 +37,16 @@ impl<'a> Fork<'a> {
     }
 
     fn order(&self, first: &Stream, then: &Stream) -> Result<()> {
-        let (card, Some((_, event))) = (self.main.card, &self.urgent) else { return Ok(()) };
-        // SAFETY: the event and the streams are alive, and of one context.
-        unsafe {
-            card.check(card.driver.record_event(*event, first.raw))?;
-            card.check(card.driver.queue_wait(then.raw, *event, 0))
-        }
+        let Some((_, event)) = &self.urgent else { return Ok(()) };
+        event.record(first)?;
+        event.hold_back(then)
     }
 }
 
 impl Drop for Fork<'_> {
     fn drop(&mut self) {
-        let Some((urgent, event)) = &self.urgent else { return };
         if self.main_waits().is_err() {
-            let _ = urgent.stream.wait();
+            let _ = self.urgent().stream.wait();
         }
-        // SAFETY: the driver keeps the event for the waits that are queued.
-        let _ = unsafe { self.main.card.driver.destroy_event(*event) };
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::ptr::{null, null_mut};
 
-use orthant_core::{Result, Usage, Used};
+use orthant_core::{Result, Usage};
 
 use crate::api::types::{CUfunction_attribute, CUlaunchAttribute, CUlaunchConfig};
 use crate::card::{Bound, Card};
@@ -130,7 +130,6 @@ impl Queue for Job<'_> {
     ) -> Result<()> {
         let Grid { blocks: [bx, by, bz], threads: [tx, ty, tz], shared_bytes: shared } = grid;
         let function = self.card.kernel(program, entry, shared)?;
-        Used::Kernel.note();
         let (mut few, many): ([*const u8; FEW_ARGUMENTS], Vec<_>);
         let list = if arguments.len() <= FEW_ARGUMENTS {
             few = [null(); FEW_ARGUMENTS];

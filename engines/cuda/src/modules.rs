@@ -39,7 +39,7 @@ struct Kernel {
 }
 
 impl Card {
-    /// A kernel that may be launched with `shared_bytes`. The context must be bound.
+    /// A kernel that is about to be launched with `shared_bytes`. The context must be bound.
     #[inline]
     pub(crate) fn kernel(
         &self,
@@ -47,6 +47,7 @@ impl Card {
         entry: &'static str,
         shared_bytes: u32,
     ) -> Result<CUfunction> {
+        Used::Kernel.note();
         let modules = self.modules.0.read().unwrap_or_else(PoisonError::into_inner);
         let kernels = modules.get(&*program.key).map_or(&[][..], |module| &module.kernels);
         match kernels.iter().find(|k| k.entry == entry && k.shared_bytes >= shared_bytes) {

@@ -1,13 +1,15 @@
 //! Reusable chunks of pinned host memory, which the GPU can read and write by itself.
 
+use std::mem::ManuallyDrop;
 use std::ptr::null_mut;
 use std::sync::Mutex;
 
 use orthant_core::Result;
 
-use crate::api::types::{CU_EVENT_DISABLE_TIMING, CUevent, CUstream};
 use crate::card::Card;
+use crate::event::Event;
 use crate::lock;
+use crate::stream::Stream;
 
 /// The chunks of one size that a card keeps at most: two for each copying thread.
 pub(crate) const KEPT: usize = 32;
@@ -34,70 +36,74 @@ impl Size {
 #[derive(Default)]
 pub(crate) struct Shelves([Mutex<Vec<Block>>; 2]);
 
-#[derive(Clone, Copy)]
 struct Block {
     ptr: *mut u8,
-    event: CUevent,
+    event: Event,
     /// Whether a copy may still be using the memory, until `event`.
     busy: bool,
 }
 
-/// A chunk on loan. The card's context must be bound for as long as it lives.
-pub(crate) struct Chunk<'a> {
-    card: &'a Card,
-    size: Size,
-    block: Block,
+impl Block {
+    fn new(card: &'static Card, size: Size) -> Option<Self> {
+        let mut ptr = null_mut();
+        // SAFETY: the pointer is to a local.
+        unsafe { card.driver.allocate_pinned(&mut ptr, size.bytes(), 0) }.is_ok().then_some(())?;
+        let Ok(event) = Event::untimed(card) else {
+            // SAFETY: nothing has seen the memory.
+            let _ = unsafe { card.driver.free_pinned(ptr) };
+            return None;
+        };
+        Some(Self { ptr, event, busy: false })
+    }
+
+    fn ready(&mut self) -> Result<*mut u8> {
+        if self.busy {
+            self.event.wait()?;
+            self.busy = false;
+        }
+        Ok(self.ptr)
+    }
 }
 
-impl<'a> Chunk<'a> {
+/// A chunk on loan. The card's context must be bound for as long as it lives.
+pub(crate) struct Chunk {
+    card: &'static Card,
+    size: Size,
+    block: ManuallyDrop<Block>,
+}
+
+impl Chunk {
     /// `None` if no memory can be pinned, as is common on WSL2.
-    pub(crate) fn borrow(card: &'a Card, size: Size) -> Option<Self> {
+    pub(crate) fn borrow(card: &'static Card, size: Size) -> Option<Self> {
         let kept = lock(&card.pinned.0[size as usize]).pop();
-        let block = kept.or_else(|| {
-            let (driver, mut ptr, mut event) = (card.driver, null_mut(), null_mut());
-            let untimed = CU_EVENT_DISABLE_TIMING;
-            // SAFETY: the pointers are to locals, and nothing has seen the memory that is freed.
-            unsafe {
-                driver.allocate_pinned(&mut ptr, size.bytes(), 0).is_ok().then_some(())?;
-                if !driver.create_event(&mut event, untimed).is_ok() {
-                    let _ = driver.free_pinned(ptr);
-                    return None;
-                }
-            }
-            Some(Block { ptr, event, busy: false })
-        })?;
+        let block = ManuallyDrop::new(kept.or_else(|| Block::new(card, size))?);
         Some(Self { card, size, block })
     }
 
     /// The memory, once the last copy is done with it.
     pub(crate) fn ready(&mut self) -> Result<*mut u8> {
-        if self.block.busy {
-            // SAFETY: the event is alive.
-            self.card.check(unsafe { self.card.driver.wait_for_event(self.block.event) })?;
-            self.block.busy = false;
-        }
-        Ok(self.block.ptr)
+        self.block.ready()
     }
 
     /// Notes that the work queued on `stream` so far uses the memory.
-    pub(crate) fn used_by(&mut self, stream: CUstream) -> Result<()> {
+    pub(crate) fn used_by(&mut self, stream: &Stream) -> Result<()> {
         self.block.busy = true;
-        // SAFETY: the event and the stream are alive, and of one context.
-        self.card.check(unsafe { self.card.driver.record_event(self.block.event, stream) })
+        self.block.event.record(stream)
     }
 }
 
-impl Drop for Chunk<'_> {
+impl Drop for Chunk {
     fn drop(&mut self) {
+        // SAFETY: the field is not used again.
+        let mut block = unsafe { ManuallyDrop::take(&mut self.block) };
         let mut shelf = lock(&self.card.pinned.0[self.size as usize]);
         if shelf.len() < KEPT {
-            return shelf.push(self.block);
+            return shelf.push(block);
         }
         drop(shelf);
-        if let Ok(ptr) = self.ready() {
-            let driver = self.card.driver;
-            // SAFETY: no copy uses the memory or the event any more.
-            let _ = unsafe { (driver.free_pinned(ptr), driver.destroy_event(self.block.event)) };
+        if let Ok(ptr) = block.ready() {
+            // SAFETY: no copy uses the memory any more.
+            let _ = unsafe { self.card.driver.free_pinned(ptr) };
         }
     }
 }

@@ -131,7 +131,7 @@ impl Transfer {
     }
 
     /// Queues the part of the copy that crosses the bus.
-    unsafe fn start(&self, stream: &Stream, chunk: &mut Chunk<'_>) -> Result<()> {
+    unsafe fn start(&self, stream: &Stream, chunk: &mut Chunk) -> Result<()> {
         let (driver, staged) = (stream.card.driver, chunk.ready()?);
         // SAFETY: the caller vouches that the bytes fit the chunk, which no other copy is using.
         stream.card.check(unsafe {
@@ -143,11 +143,11 @@ impl Transfer {
                 Direction::Down => driver.download(staged, self.from, self.bytes, stream.raw),
             }
         })?;
-        chunk.used_by(stream.raw)
+        chunk.used_by(stream)
     }
 
     /// Ends what [`start`](Self::start) began with the same chunk.
-    unsafe fn finish(&self, chunk: &mut Chunk<'_>) -> Result<()> {
+    unsafe fn finish(&self, chunk: &mut Chunk) -> Result<()> {
         if self.direction == Direction::Down {
             // SAFETY: once ready, the chunk holds these bytes.
             unsafe { self.to.copy_from_nonoverlapping(chunk.ready()?, self.bytes) };

@@ -33,15 +33,6 @@ INLINE R inverse_power_of(int bits) {
     return power_of(INFINITE_BITS - NORMAL_BITS - (bits & INFINITE_BITS));
 }
 
-// a·b + c. Contraction is off, so the fused form is spelled out.
-INLINE R mul_add(R a, R b, R c) { return fma(a, b, c); }
-INLINE Complex<R> mul_add(Complex<R> a, R b, Complex<R> c) {
-    return {fma(a.re, b, c.re), fma(a.im, b, c.im)};
-}
-INLINE Complex<R> mul_add(Complex<R> a, Complex<R> b, Complex<R> c) {
-    return {fma(a.re, b.re, fma(-a.im, b.im, c.re)), fma(a.re, b.im, fma(a.im, b.re, c.im))};
-}
-
 // The hardware's estimates, which are good to about twenty bits.
 INLINE f32 rough_reciprocal(f32 x) {
     asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));

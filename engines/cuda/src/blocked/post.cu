@@ -110,12 +110,6 @@ struct Boxes {
 INLINE int lane() { return threadIdx.x % 32; }
 INLINE int warp() { return threadIdx.x / 32; }
 
-// a·b + c. Contraction is off, so the fused form is spelled out.
-INLINE R mul_add(R a, R b, R c) { return fma(a, b, c); }
-INLINE Complex<R> mul_add(Complex<R> a, Complex<R> b, Complex<R> c) {
-    return {fma(a.re, b.re, fma(-a.im, b.im, c.re)), fma(a.re, b.im, fma(a.im, b.re, c.im))};
-}
-
 // The sum of term(k)·factor(k) over k below W, in four chains so that their latencies overlap.
 template <class F, class G> INLINE T sum_of_products(F term, G factor) {
     T sums[4] = {};

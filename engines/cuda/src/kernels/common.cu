@@ -86,6 +86,16 @@ template <class R> INLINE bool operator==(Complex<R> z, Complex<R> w) {
     return z.re == w.re && z.im == w.im;
 }
 
+// a·b + c. Contraction is off, so the fused form is spelled out.
+INLINE f32 mul_add(f32 a, f32 b, f32 c) { return fma(a, b, c); }
+INLINE f64 mul_add(f64 a, f64 b, f64 c) { return fma(a, b, c); }
+template <class R> INLINE Complex<R> mul_add(Complex<R> a, RealOf<R> b, Complex<R> c) {
+    return {fma(a.re, b, c.re), fma(a.im, b, c.im)};
+}
+template <class R> INLINE Complex<R> mul_add(Complex<R> a, Complex<R> b, Complex<R> c) {
+    return {fma(a.re, b.re, fma(-a.im, b.im, c.re)), fma(a.re, b.im, fma(a.im, b.re, c.im))};
+}
+
 // A sum that wraps for indices.
 template <class T> INLINE T plus(T x, T y) { return x + y; }
 INLINE i64 plus(i64 x, i64 y) { return i64(u64(x) + u64(y)); }
