@@ -185,7 +185,7 @@ impl<T, D, S> StorageMut for Compact<T, D, S> {
 
 impl<T, D, S> Factored<T, D, Two> for Compact<T, D, S> {
     fn prepare(&self, faults: &mut Faults) -> Result<Prepared<'_>> {
-        solvers::prepare(faults, self.owned.read())
+        solvers::prepare(faults, self.owned.read(), false)
     }
 
     fn sample(&self) -> Raw<'_> {

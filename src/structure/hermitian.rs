@@ -151,7 +151,7 @@ impl<T: Scalar, D: Device, K: Matrices> Storage<T, D, K> for Hermitian<'_, T, D,
 
 impl<T: Scalar, D: Device, K: Matrices> Factored<T, D, K> for Hermitian<'_, T, D, K> {
     fn prepare(&self, faults: &mut Faults) -> Result<Prepared<'_>> {
-        solvers::prepare(faults, self.storage_of())
+        solvers::prepare(faults, self.storage_of(), K::RANK == 3)
     }
 
     fn sample(&self) -> Raw<'_> {

@@ -190,7 +190,7 @@ fn rsolve(faults: &mut Faults, a: Stored<'_>, b: Dest<'_>, batches: [bool; 2]) -
     if let Some(x) = solvers::direct::solve(faults, a, request)? {
         return maps::copy(x.read(), b.t());
     }
-    let solver = solvers::prepare(faults, a)?;
+    let solver = solvers::prepare(faults, a, batches[0])?;
     solver.state().require_regular(faults, b.items)?;
     Intake::check(faults, "b", b.read())?;
     if !faults.is_empty() {
@@ -210,7 +210,7 @@ impl<T: Scalar, D: Device, K: Matrices> Storage<T, D, K> for Triangular<'_, T, D
 
 impl<T: Scalar, D: Device, K: Matrices> Factored<T, D, K> for Triangular<'_, T, D, K> {
     fn prepare(&self, faults: &mut Faults) -> Result<Prepared<'_>> {
-        solvers::prepare(faults, self.storage_of())
+        solvers::prepare(faults, self.storage_of(), K::RANK == 3)
     }
 
     fn sample(&self) -> Raw<'_> {

@@ -17,7 +17,13 @@ use crate::linalg::{self, Faults};
 use substitution::Substitution;
 
 /// Checks `a`, and factors it unless it is triangular.
-pub(super) fn prepare<'a>(faults: &mut Faults, a: Stored<'a>) -> Result<Prepared<'a>> {
+pub(super) fn prepare<'a>(
+    faults: &mut Faults,
+    a: Stored<'a>,
+    is_batch: bool,
+) -> Result<Prepared<'a>> {
+    // A fault in a matrix that the items share is no fault of one of them.
+    let faults = if is_batch { faults } else { &mut Faults::single(faults.op) };
     Ok(Prepared::Made(match a.scheme {
         scheme if a.is_diagonal() || (scheme.is_one_sided() && !scheme.is_mirrored()) => {
             Box::new(Substitution::new(faults, a)?)

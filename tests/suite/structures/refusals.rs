@@ -11,6 +11,7 @@ pub fn register(suite: &mut Suite) {
     );
     for_engines!(
         suite,
+        a_nan_in_a_matrix_that_a_batch_shares_refuses_all_items,
         misfits_are_refused_before_any_write,
         a_solution_out_of_range_is_an_overflow
     );
@@ -91,6 +92,27 @@ fn a_nan_is_named_by_its_place_in_the_matrix<T: Scalar, D: Device>(device: &D) -
     assert_names(a.upper().rsolve(&good).err(), "a", (2, 3));
     assert_names(good.upper().rsolve(&a).err(), "b", (2, 3));
     assert_names(Tridiagonal::from_dense(&good)?.solve(&a).err(), "b", (2, 3));
+    Ok(())
+}
+
+fn a_nan_in_a_matrix_that_a_batch_shares_refuses_all_items(device: &AnyDevice) -> Result<()> {
+    let mut a = Matrix::<f64>::identity(6);
+    // Dividing by it would give a finite solution.
+    a[(4, 4)] = f64::INFINITY;
+    let (a, mut b) = (a.to(device)?, Batch::from_fn(3, 6, 2, |_, _, _| 1.0).to(device)?);
+    let (band, packed) = (Banded::from_dense(&a, 2, 1)?, TriangularPacked::from_dense(&a.lower())?);
+    for refusal in [
+        band.solve(&b).err(),
+        band.solve_each(&b).err(),
+        band.solve_in_place(&mut b).err(),
+        packed.solve_adjoint(&b).err(),
+        a.lower().solve_each(&b).err(),
+        a.hermitian(Uplo::Upper).solve_each(&b).err(),
+        a.symmetric(Uplo::Lower).solve(&b).err(),
+        a.upper().rsolve(&b.t()).err(),
+    ] {
+        assert_names(refusal, "a", (4, 4));
+    }
     Ok(())
 }
 
