@@ -1,13 +1,12 @@
 //! Factorisations of bands, tried on one vector, since the dense matrix may not fit in memory.
 
-use orthant_core::call::{BandCholesky, BandLu};
+use orthant_core::call::BandCholesky;
 use orthant_core::{Dtype, Result, Scheme, c64};
 
 use super::{Residual, Trial, Verdict};
-use crate::check::case::Arrays;
 use crate::check::engines::bench;
 use crate::fusion::Tree;
-use crate::gate::{Tensor, transfer};
+use crate::gate::{Raw, Tensor, transfer};
 
 /// A number beside the sum of the magnitudes that went into it.
 type Tracked = (c64, f64);
@@ -20,8 +19,8 @@ fn add(sum: &mut Tracked, factor: c64, x: Tracked) {
 struct Band(Vec<c64>, Scheme);
 
 impl Band {
-    fn new(from: &Arrays, scheme: Scheme) -> Result<Self> {
-        Ok(Self(from.get("a").lazy().cast(Dtype::C64).read_all()?, scheme))
+    fn new(from: Raw<'_>, scheme: Scheme) -> Result<Self> {
+        Ok(Self(from.lazy().cast(Dtype::C64).read_all()?, scheme))
     }
 
     fn at(&self, i: usize, j: usize) -> c64 {
@@ -62,16 +61,19 @@ impl<'a> Trial<'a> {
         Ok((gaps, self.allowance(scheme.storage()[0], scales)))
     }
 
-    pub(super) fn band_lu(self, call: &BandLu) -> Verdict {
-        let (scheme, pivots) = (call.a.scheme, self.got.get("pivots"));
+    /// The input has the scheme `given`, and its factors are the output `name`, with `scheme`.
+    pub(super) fn band_lu(self, given: Scheme, name: &str, scheme: Scheme) -> Verdict {
+        let pivots = self.got.get("pivots");
         let (n, step) = (scheme.rows, || pivots.lazy() - Tree::rows(scheme.rows));
         let is_outside = step().lt(0.0) | step().gt(scheme.lower) | pivots.lazy().ge(n);
         self.refuse("pivots", is_outside, "that row lies outside the band")?;
         let x = probe(n);
-        let whole = Band::new(self.inputs, scheme)?.times(&x, |i, j, a| Some((i, a, j)));
+        let whole = Band::new(self.inputs.get("a"), given)?.times(&x, |i, j, a| Some((i, a, j)));
         self.residual("(a − P·L·U)·x", |out| {
-            let (lu, pivots) =
-                (Band::new(out, scheme)?, transfer::read_all::<usize>(out.get("pivots"))?);
+            let (lu, pivots) = (
+                Band::new(out.get(name), scheme)?,
+                transfer::read_all::<usize>(out.get("pivots"))?,
+            );
             let mut y = lu.times(&x, |i, j, u| (i <= j).then_some((i, u, j)));
             for j in (0..n).rev() {
                 let pivot = y[j];
@@ -80,19 +82,19 @@ impl<'a> Trial<'a> {
             }
             self.rows_apart(scheme, &whole, &y)
         })?;
-        self.first_zero_pivot(self.got.get("a").row(scheme.upper))
+        self.first_zero_pivot(self.got.get(name).row(scheme.upper))
     }
 
     pub(super) fn band_cholesky(self, call: &BandCholesky) -> Verdict {
         let (scheme, height) = (call.a.scheme, call.a.entries.rows);
         let diagonal = Tree::rows(height).eq(0.0).broadcast_cols();
         self.definiteness("a", diagonal, 4.0 * self.rounding(height))?;
-        let (a, x) = (Band::new(self.inputs, scheme)?, probe(scheme.rows));
+        let (a, x) = (Band::new(self.inputs.get("a"), scheme)?, probe(scheme.rows));
         let mut whole = a.times(&x, |i, j, a| Some((i, a, j)));
         let mirrored = a.times(&x, |i, j, a| (i > j).then_some((j, a.conj(), i)));
         whole.iter_mut().zip(mirrored).for_each(|(sum, x)| add(sum, c64::ONE, x));
         self.residual("(a − L·Lᴴ)·x", |out| {
-            let l = Band::new(out, scheme)?;
+            let l = Band::new(out.get("a"), scheme)?;
             let half = l.times(&x, |i, j, l| Some((j, l.conj(), i)));
             self.rows_apart(scheme, &whole, &l.times(&half, |i, j, l| Some((i, l, j))))
         })

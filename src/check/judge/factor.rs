@@ -52,15 +52,20 @@ impl<'a> Trial<'a> {
         self.permutation()?;
         let a = self.got.get("a");
         let k = a.rows.min(a.cols);
-        self.residual("P·a − L·U", |out| {
-            let l = wide(Triangle::lower(out.get("a").col_range(0..k)).unit());
-            let u = wide(Triangle::upper(out.get("a").row_range(0..k)));
-            let scale = per_column(l.clone().abs() * u.clone().abs(), Reduce::Max);
-            Ok((self.inputs.wide("a").take_rows(out.get("perm")) - l * u, self.allowance(k, scale)))
-        })?;
+        let l = |out: &'a Arrays| wide(Triangle::lower(out.get("a").col_range(0..k)).unit());
+        let u = |out: &'a Arrays| wide(Triangle::upper(out.get("a").row_range(0..k)));
+        let rest =
+            |out: &'a Arrays| self.inputs.wide("a").take_rows(out.get("perm")) - l(out) * u(out);
+        // `|L|·|U|` is at least `|U|`, which nearly always allows enough and takes no product.
+        let least = self.allowance(k, per_column(u(self.got).abs(), Reduce::Max));
+        if (!rest(self.got).abs().over_each(least).le(1.0)).any()? {
+            self.residual("P·a − L·U", |out| {
+                let scale = per_column(l(out).abs() * u(out).abs(), Reduce::Max);
+                Ok((rest(out), self.allowance(k, scale)))
+            })?;
+        }
         let is_large = Tree::inside(Region::StrictLower, a.rows, a.cols) & sizes(a).gt(2.0);
-        let is_sound = !self.left_the_range()?.broadcast();
-        self.refuse("a", is_large & is_sound, "pivoting keeps `L` small")?;
+        self.refuse_in_range("a", is_large, "pivoting keeps `L` small")?;
         self.first_zero_pivot(a.diagonal())?;
         let perms: Vec<usize> = transfer::read_all(self.got.get("perm"))?;
         let swaps: Vec<usize> = transfer::read_all(self.got.get("swaps"))?;

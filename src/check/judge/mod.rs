@@ -12,8 +12,8 @@ mod product;
 mod solve;
 mod spectral;
 
-use orthant_core::call::{Reduce, Unary};
-use orthant_core::{Call, Dtype, Result};
+use orthant_core::call::{Binary, Reduce, Unary};
+use orthant_core::{Call, Dtype, Result, Scheme};
 
 use super::case::{Arrays, Case, Copied};
 use super::finding::{Finding, Kind, Place};
@@ -82,8 +82,12 @@ impl<'a> Trial<'a> {
             Sort(_) => self.equal("order"),
             Random(call) => self.random(call),
             Triangular(call) => self.triangular(call),
-            BandSolve(call) => self.band_solve(call),
-            BandLu(call) => self.band_lu(call),
+            BandSolve(call) => self.band_solve(call.a.scheme, "b"),
+            TridiagonalSolve(call) => self.band_solve(call.a.scheme, "x"),
+            BandLu(call) => self.band_lu(call.a.scheme, "a", call.a.scheme),
+            TridiagonalLu(call) => {
+                self.band_lu(call.a.scheme, "factors", Scheme { upper: 2, ..call.a.scheme })
+            }
             BandCholesky(call) => self.band_cholesky(call),
             Getrf(_) => self.lu(),
             Potrf(_) => self.cholesky(),
@@ -151,7 +155,8 @@ impl<'a> Trial<'a> {
     fn close(self, name: &str, allowed: Tree<'_>) -> Verdict {
         let allowed = allowed.cast(Dtype::F64).on(self.got.get(name).cx);
         let gap = distance(self.got.get(name), self.want.get(name));
-        let wrong = !gap.le(allowed.clone()) & allowed.clone().is_finite();
+        let wrong =
+            allowed.clone().reused(|allowed| !gap.le(allowed.clone()) & allowed.is_finite());
         let Some(place) = Place::first(wrong)? else { return Ok(()) };
         match place.of(allowed)?.re {
             0.0 => self.differs(name, place, "they must be equal"),
@@ -164,8 +169,8 @@ impl<'a> Trial<'a> {
         let excess = |outputs: &'a Arrays, (residual, allowed): (Tree<'_>, Tree<'_>)| {
             let size = residual.abs().cast(Dtype::F64).temp()?;
             let ratio = size.lazy().eq(0.0).select(0.0, size.lazy().over_each(allowed));
-            let ratio = ratio.clone().is_finite().select(ratio, f64::INFINITY);
-            self.has_failed(outputs).select(0.0, ratio).temp()
+            // NaN becomes infinite.
+            self.has_failed(outputs).select(0.0, ratio.binary(Binary::FMin, f64::INFINITY)).temp()
         };
         let (residual, allowed) = of(self.got)?;
         let ours = excess(self.got, (residual.clone(), allowed.clone()))?;
@@ -187,7 +192,8 @@ impl<'a> Trial<'a> {
     /// True for the entries of each item whose status says that the outputs mean nothing.
     fn has_failed(self, outputs: &'a Arrays) -> Tree<'a> {
         // An LU goes on after a zero pivot.
-        let goes_on = matches!(self.case.call, Call::Getrf(_) | Call::BandLu(_));
+        let goes_on =
+            matches!(self.case.call, Call::Getrf(_) | Call::BandLu(_) | Call::TridiagonalLu(_));
         match outputs.find("info").filter(|_| !goes_on) {
             Some(info) => info.lazy().ne(0.0).broadcast(),
             None => Tree::constant(0.0.into(), Dtype::Bool),
@@ -215,6 +221,14 @@ impl<'a> Trial<'a> {
         let given = any(self.inputs, is_marginal) | any(self.inputs, poison::marks);
         let marginal = given | any(self.want, is_marginal);
         Ok((any(self.got, poison::marks) & marginal).temp()?.into())
+    }
+
+    /// As [`refuse`](Self::refuse), but not for items that have [left the range](Self::left_the_range).
+    fn refuse_in_range(self, name: &str, wrong: Tree<'a>, why: &str) -> Verdict {
+        if !wrong.clone().any()? {
+            return Ok(());
+        }
+        self.refuse(name, wrong & !self.left_the_range()?.broadcast(), why)
     }
 
     /// Refuses the output `perm` unless it holds each of its positions once.

@@ -51,9 +51,12 @@ unsafe impl Engine for Saboteur {
         EngineInfo::new("saboteur".into(), "1".into(), Vec::new())
     }
 
-    /// Only the host is given parts of a spectrum.
+    /// Only the host is given parts of a spectrum, tridiagonal calls and packed updates.
     fn memory(&self) -> Memory {
-        if self.call == "heevr" { Memory::Host } else { Memory::Device { ordinal: 99, stream: 0 } }
+        match self.call {
+            "heevr" | "gttrf" | "gtsv" | "spr" => Memory::Host,
+            _ => Memory::Device { ordinal: 99, stream: 0 },
+        }
     }
 
     fn allocate(&self, bytes: usize, _: Fill) -> Result<Buffer> {
@@ -85,7 +88,8 @@ unsafe impl Engine for Saboteur {
             if self.is_target(call) && role.name == self.output {
                 self.seen.lock().unwrap().push(role.access);
                 // The top of a band's first column is unused.
-                let row = if call.name() == "gbtrf" && role.name == "a" { x.rows - 1 } else { 0 };
+                let is_band = matches!((call.name(), role.name), ("gbtrf", "a") | (_, "factors"));
+                let row = if is_band { x.rows - 1 } else { 0 };
                 target = Some((x.address(0, row, 0), x.dtype));
             }
         });
@@ -143,6 +147,11 @@ pub const CALLS: &[(&str, &[&str], Program)] = &[
     ("gbmv", &["y"], |a, h| Banded::from_dense(a, 1, 2)?.matmul(h).map(drop)),
     ("gbtrf", &["a", "pivots", "info"], |a, _| Banded::from_dense(a, 1, 2)?.lu().map(drop)),
     ("tbsv", &["b"], |a, h| Banded::from_dense(a, 1, 2)?.lu()?.solve(h).map(drop)),
+    ("gttrf", &["factors", "pivots", "info"], |a, _| Tridiagonal::from_dense(a)?.lu().map(drop)),
+    ("gtsv", &["x"], |a, h| Tridiagonal::from_dense(a)?.solve(&h.col(0)).map(drop)),
+    ("spr", &["a"], |a, h| {
+        HermitianPacked::from_dense(&h.hermitian(Uplo::Lower))?.rank_update(1.0, a, 1.0)
+    }),
     ("pbtrf", &["a", "info"], |_, h| {
         HermitianBanded::from_dense(&h.hermitian(Uplo::Lower), 2)?.cholesky().map(drop)
     }),
