@@ -1,5 +1,6 @@
 //! What a program leaves in its trace, however it ends. Each test starts itself again as that program.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::path::Path;
@@ -84,6 +85,39 @@ fn the_trace_is_whole_after_an_error_a_panic_an_exit_or_a_kill() -> Result<()> {
         let refused = events(&trace, "operation", "inv");
         let errors: Vec<_> = refused.iter().filter_map(|op| op["args"]["error"].as_str()).collect();
         assert_eq!(errors.iter().any(|error| error.contains("2×3")), scene == "error");
+    }
+    Ok(())
+}
+
+/// Viewers drop a slice that starts inside another on its track and ends outside it.
+#[test]
+fn the_slices_of_threads_that_share_a_device_nest_on_each_track() -> Result<()> {
+    if env::var(SCENE).is_ok() {
+        let a = matrix![[4.0, 1.0], [2.0, 3.0]];
+        let there = a.to(&Fake::new().device(false))?;
+        let work = || (0..5).try_for_each(|_| a.inv().and(there.inv()?.to_cpu()).map(drop));
+        return thread::scope(|scope| {
+            [(); 4].map(|()| scope.spawn(work)).into_iter().try_for_each(|t| t.join().unwrap())
+        });
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("run.json");
+    succeed(&mut program("", &path));
+    let (trace, mut tracks) = (read(&path), BTreeMap::<_, Vec<_>>::new());
+    for event in trace["traceEvents"].as_array().unwrap().iter().filter(|e| e["ph"] == "X") {
+        let nanos = |key: &str| (1e3 * event[key].as_f64().unwrap()).round() as i64;
+        let slice = (nanos("ts"), Reverse(nanos("ts") + nanos("dur")));
+        tracks.entry(event["tid"].as_u64()).or_default().push(slice);
+    }
+    assert_eq!((tracks.len(), events(&trace, "operation", "inv").len()), (6, 40));
+    for mut slices in tracks.into_values() {
+        slices.sort();
+        let mut open = Vec::new();
+        for (start, Reverse(end)) in slices {
+            open.retain(|&outer| outer > start);
+            assert!(open.iter().all(|&outer| end <= outer), "{start}..{end} crosses {open:?}");
+            open.push(end);
+        }
     }
     Ok(())
 }
