@@ -36,15 +36,19 @@ impl Place {
         Self { at, is_batch: items > 1 }
     }
 
-    /// The first entry at which `mask` is true, going down the columns of each item in turn.
+    /// The entry that has `n` before it, going down the columns of each item in turn.
+    pub(super) fn nth(n: usize, [items, rows, cols]: [usize; 3]) -> Self {
+        Self::new([n / (rows * cols), n % rows, n / rows % cols], items)
+    }
+
+    /// The first entry at which `mask` is true.
     pub(super) fn first(mask: Tree<'_>) -> Result<Option<Self>> {
-        let [items, rows, cols] = mask.dims();
+        let dims = mask.dims();
         if !mask.clone().any()? {
             return Ok(None);
         }
-        let flat = mask.reshape([1, items * rows * cols, 1]);
-        let n: usize = flat.per_item(Reduce::ArgMax).read()?;
-        Ok(Some(Self::new([n / (rows * cols), n % rows, n / rows % cols], items)))
+        let flat = mask.reshape([1, dims.iter().product(), 1]);
+        Ok(Some(Self::nth(flat.per_item(Reduce::ArgMax).read()?, dims)))
     }
 
     /// This entry of `x`, which may repeat along any dimension.

@@ -8,10 +8,12 @@ pub(crate) mod engines;
 pub(crate) mod finding;
 mod finite;
 pub(crate) mod judge;
+mod origin;
 mod poison;
 mod program;
 mod scope;
 mod settings;
+mod trail;
 
 use std::sync::Arc;
 use std::sync::OnceLock;
@@ -19,8 +21,8 @@ use std::sync::atomic::AtomicUsize;
 
 use case::{Arrays, Case, Kept};
 use finding::{Failure, Finding, Kind};
-use orthant_core::{Call, Error, Result};
-pub(crate) use scope::{discarding, guarded, tentative, unguarded};
+use orthant_core::{Call, Error, Operand, Result};
+pub(crate) use scope::{guarded, tentative, unguarded};
 pub use settings::Checks;
 use settings::Settings;
 
@@ -42,6 +44,22 @@ pub(crate) fn ready(device: Handle) -> Result<Handle> {
     Ok(device)
 }
 
+/// Runs the `calls` of an expression that may discard values. What is not finite counts only if it
+/// reaches their `result`.
+pub(crate) fn discarding<R>(
+    cx: &Context,
+    calls: impl FnOnce() -> Result<R>,
+    result: impl FnOnce(&R) -> Operand,
+) -> Result<R> {
+    let (value, trail) = scope::discarding(calls);
+    let value = value?;
+    if let (Some(trail), Some(checker)) = (trail, cx.checker()) {
+        let watched = Watched { checker, settings: checker.settings(cx)?, cx };
+        trail.conclude(result(&value), |finding, case, got| watched.report(finding, case, got))?;
+    }
+    Ok(value)
+}
+
 impl Checker {
     pub(crate) fn new(checks: &Checks) -> Option<Box<Self>> {
         let (settings, twin, second) = (checks.settle(), OnceLock::new(), OnceLock::new());
@@ -49,9 +67,9 @@ impl Checker {
             .then(|| Box::new(Self { settings, twin, second, dumps: Arc::default() }))
     }
 
-    /// Whether it does more than fill.
+    /// Whether it inspects all values, as only the shadow does. It has no judge for a shortcut.
     pub(crate) fn inspects(&self) -> bool {
-        self.settings.as_ref().is_ok_and(Settings::inspects)
+        self.settings.as_ref().is_ok_and(|settings| settings.shadow)
     }
 
     fn settings(&self, cx: &Context) -> Result<&Settings> {
@@ -91,7 +109,7 @@ impl Checker {
         let operands = case::operands(call);
         // The shadow needs every input on the host. The others seldom need any.
         let home = if settings.shadow { engines::bench() } else { twin };
-        let kept = settings.inspects().then(|| Kept::new(twin, &operands, home)).transpose()?;
+        let kept = settings.keeps_inputs().then(|| Kept::new(twin, &operands, home)).transpose()?;
         // A call that is refused must leave its outputs as they were.
         if settings.fill && cx.engine().supports(call) {
             poison::fill(twin, &operands)?;
@@ -133,18 +151,31 @@ impl Watched<'_> {
     ) -> Result<()> {
         let Self { checker, settings, cx } = *self;
         let spoilt = settings.finite && finite::is_spoilt(call, twin, operands)?;
-        scope::note(spoilt);
-        if !spoilt && !settings.shadow {
-            return Ok(());
+        let is_followed = settings.finite && scope::is_discarding() && origin::applies(call);
+        let is_on_trail = is_followed
+            && (spoilt || scope::with_trail(|trail| trail.leads_a_position_to(operands)));
+        if spoilt || is_on_trail || settings.shadow {
+            let case = Case::new(call, twin, operands, kept)?;
+            let (got, second) = (Arrays::outputs(twin, operands)?, checker.second(cx, settings)?);
+            let is_final = !scope::is_guarded() && !is_followed;
+            if (spoilt || settings.shadow)
+                && let Some(finding) = verdict(&case, &got, second, spoilt, is_final)?
+            {
+                return self.report(finding, case, got);
+            }
+            if is_on_trail {
+                return scope::with_trail(|trail| trail.follow(case, got, operands));
+            }
         }
-        let case = Case::new(call, twin, operands, kept)?;
-        let got = Arrays::outputs(twin, operands)?;
-        let second = checker.second(cx, settings)?;
-        let Some(finding) = verdict(&case, &got, second, spoilt, !scope::is_guarded())? else {
-            return Ok(());
-        };
-        let (kind, error) = (finding.kind, finding.into_error(call, cx));
-        scope::report(kind, self.failure(error, kind, case, Some(got)))
+        if is_followed {
+            scope::with_trail(|trail| trail.erase(operands));
+        }
+        Ok(())
+    }
+
+    fn report(&self, finding: Finding, case: Case<'_>, got: Arrays) -> Result<()> {
+        let (kind, error) = (finding.kind, finding.into_error(&case.call, self.cx));
+        scope::report(self.failure(error, kind, case, Some(got)))
     }
 
     fn failure(&self, error: Error, kind: Kind, case: Case<'_>, got: Option<Arrays>) -> Failure {
@@ -167,6 +198,9 @@ pub(crate) fn verdict(
     spoilt: bool,
     is_final: bool,
 ) -> Result<Option<Finding>> {
+    if case.call.is_optional() {
+        return if spoilt { finite::in_shortcut(case, got) } else { Ok(None) };
+    }
     if let Some(want) = case.second_opinion(second)?
         && let Some(finding) = judge::judge(case, got, &want, second)?
     {

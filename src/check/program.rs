@@ -56,7 +56,7 @@ pub(super) fn spread(result: Tree<'_>, over: Over) -> Tree<'_> {
 pub(super) fn arguments(op: Op) -> Vec<usize> {
     let regs: &[Reg] = match op {
         Op::Cast(x) | Op::Unary(_, x) => &[x],
-        Op::Binary(_, x, y) => &[x, y],
+        Op::Binary(_, x, y) | Op::Gather { row: x, col: y, .. } => &[x, y],
         Op::Select(mask, x, y) => &[mask, x, y],
         _ => &[],
     };

@@ -4,7 +4,8 @@ use std::cell::Cell;
 
 use orthant_core::Result;
 
-use super::finding::{Failure, Kind};
+use super::finding::Failure;
+use super::trail::Trail;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Scope {
@@ -16,8 +17,7 @@ enum Scope {
 
 thread_local! {
     static SCOPE: Cell<Scope> = const { Cell::new(Scope::Plain) };
-    /// Whether the latest call's result was not finite.
-    static SPOILT: Cell<bool> = const { Cell::new(false) };
+    static TRAIL: Cell<Option<Trail>> = const { Cell::new(None) };
     static HELD: Cell<Option<Failure>> = const { Cell::new(None) };
 }
 
@@ -46,16 +46,14 @@ pub(crate) fn unguarded<R>(step: impl FnOnce() -> R) -> R {
     within(Scope::Plain, step)
 }
 
-/// Runs the calls of an expression that may discard values. NaN counts only if it reaches the last.
-pub(crate) fn discarding<R>(calls: impl FnOnce() -> Result<R>) -> Result<R> {
+/// Runs the calls of an expression that may discard values, and gives the trail that they have left.
+pub(super) fn discarding<R>(calls: impl FnOnce() -> R) -> (R, Option<Trail>) {
     if SCOPE.get() != Scope::Plain {
-        return calls();
+        return (calls(), None);
     }
-    let result = within(Scope::Discarding, calls);
-    match HELD.take() {
-        Some(failure) if result.is_ok() && SPOILT.get() => Err(failure.raise()),
-        _ => result,
-    }
+    // A panic may have left one behind.
+    TRAIL.set(None);
+    (within(Scope::Discarding, calls), TRAIL.take())
 }
 
 /// Runs an attempt that the driver tests itself, and for which it has a second method. A fault in it
@@ -76,17 +74,23 @@ pub(super) fn is_guarded() -> bool {
     matches!(SCOPE.get(), Scope::Guarded | Scope::Tentative)
 }
 
-pub(super) fn note(spoilt: bool) {
-    SPOILT.set(spoilt);
+pub(super) fn is_discarding() -> bool {
+    SCOPE.get() == Scope::Discarding
+}
+
+/// Shows `body` the trail of the expression that [`is_discarding`].
+pub(super) fn with_trail<R>(body: impl FnOnce(&mut Trail) -> R) -> R {
+    let mut trail = TRAIL.take().unwrap_or_default();
+    let result = body(&mut trail);
+    TRAIL.set(Some(trail));
+    result
 }
 
 /// Fails now, or leaves that to the end of the scope.
-pub(super) fn report(kind: Kind, failure: Failure) -> Result<()> {
-    match SCOPE.get() {
-        // The later a value is made, the fewer steps are left to discard it.
-        Scope::Discarding if kind == Kind::Made => HELD.set(Some(failure)),
-        Scope::Tentative => HELD.set(HELD.take().or(Some(failure))),
-        _ => return Err(failure.raise()),
+pub(super) fn report(failure: Failure) -> Result<()> {
+    if SCOPE.get() != Scope::Tentative {
+        return Err(failure.raise());
     }
+    HELD.set(HELD.take().or(Some(failure)));
     Ok(())
 }

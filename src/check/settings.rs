@@ -105,7 +105,7 @@ pub(super) struct Settings {
 
 impl Settings {
     /// Whether a call's inputs may be needed after it has run.
-    pub(super) fn inspects(&self) -> bool {
+    pub(super) fn keeps_inputs(&self) -> bool {
         self.finite || self.shadow || self.dump.is_some()
     }
 }

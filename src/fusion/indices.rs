@@ -20,8 +20,12 @@ impl Tree<'_> {
         let tree = self.bounded(op, len);
         tree.check()?;
         tree.cx.iter().try_for_each(|other| cx.admit(op, other))?;
-        let mut value = lower(cx, &tree.nodes, None)?;
-        body(view(cx, value.compute(cx)?))
+        let calls = || {
+            let mut value = lower(cx, &tree.nodes, None)?;
+            Ok((value.compute(cx)?, value))
+        };
+        let (indices, _memory) = tree.as_a_whole(cx, calls, |(indices, _)| *indices)?;
+        body(view(cx, indices))
     }
 }
 

@@ -44,17 +44,24 @@ impl Tree<'_> {
 
     fn eval_with(self, allocate: Allocate) -> Result<Tensor> {
         let cx = self.device()?;
-        self.as_a_whole(cx, || {
+        let calls = || {
             let mut value = lower(cx, &self.nodes, None)?;
             let mut out = allocate(cx, self.dtype(), self.dims())?;
             value.store(out.write(), Region::All, Aliasing::Excluded)?;
             Ok(out)
-        })
+        };
+        self.as_a_whole(cx, calls, |out| **out)
     }
 
-    /// Runs the tree's `calls`, and tells the finite check if one may discard what another made.
+    /// Runs the tree's `calls`, and tells the finite check if one may discard what another made
+    /// before it reaches their `result`.
     #[inline]
-    fn as_a_whole<R>(&self, cx: &Context, calls: impl FnOnce() -> Result<R>) -> Result<R> {
+    pub(super) fn as_a_whole<R>(
+        &self,
+        cx: &Context,
+        calls: impl FnOnce() -> Result<R>,
+        result: impl FnOnce(&R) -> Operand,
+    ) -> Result<R> {
         let discards = |node: &Node| {
             matches!(
                 node.step,
@@ -65,7 +72,7 @@ impl Tree<'_> {
             )
         };
         if cx.checker().is_some() && self.nodes.iter().any(discards) {
-            return check::discarding(calls);
+            return check::discarding(cx, calls, result);
         }
         calls()
     }
@@ -130,6 +137,7 @@ impl Tree<'_> {
                 format!("the value is {shape}, but the array is {wanted}"),
             ));
         }
-        self.as_a_whole(out.cx, || lower(out.cx, &self.nodes, target)?.store(out, region, aliasing))
+        let calls = || lower(out.cx, &self.nodes, target)?.store(out, region, aliasing);
+        self.as_a_whole(out.cx, calls, |()| *out)
     }
 }

@@ -9,6 +9,7 @@ use crate::support::*;
 pub fn register(suite: &mut Suite) {
     #[cfg(feature = "io")]
     for_engines!(suite, the_step_that_makes_nan_is_named_and_replayed);
+    for_engines!(suite, what_is_discarded_or_declined_is_no_fault);
     let has_two = Cpu::mkl().is_ok() || Gpu::new(0).is_ok();
     suite.add(module_path!(), "open_choices_raise_no_alarm", has_two, open_choices_raise_no_alarm);
 }
@@ -24,6 +25,24 @@ fn the_step_that_makes_nan_is_named_and_replayed(device: &AnyDevice) -> Result<(
     for error in [first, orthant::replay(folder.path(), &device)?.failure] {
         let Some(Error::MadeNonFinite { incident, .. }) = error else { panic!("{error:?}") };
         assert_eq!(incident.detail, "`sqrt` of -4.0 gives NaN at (66, 33)");
+    }
+    Ok(())
+}
+
+fn what_is_discarded_or_declined_is_no_fault(device: &AnyDevice) -> Result<()> {
+    let device = device.with_checks(Checks::new().finite(true))?;
+    let x = matrix![[1.0_f32, 4.0], [-1.0, 1.0], [9.0, -4.0]].to(&device)?;
+    let kept = |bound| x.col(0).gt(bound).select(x.sqrt() * x.row(0), f32::NAN).eval();
+    assert!(kept(9.0)?.get(2)?.is_nan());
+    let Err(Error::MadeNonFinite { incident, .. }) = kept(0.0) else { panic!("it is kept") };
+    assert_eq!(incident.detail, "`sqrt` of -4.0 gives NaN at (2, 1)");
+
+    // The fused kernels take the first batch, and decline the second.
+    for scale in [1.0, 1e30_f32] {
+        let a =
+            Batch::from_fn(40, 3, 3, |_, i, j| scale * (1.0 + f32::from(i == j))).to(&device)?;
+        let _ = (a.inv()?, a.lu()?, a.cholesky()?, a.qr()?.q()?, a.eigh()?);
+        assert!((a.svd()?.s().max()? / scale - 4.0).abs() < 1e-5);
     }
     Ok(())
 }

@@ -116,6 +116,39 @@ records! {
     Band { entries, scheme }
 }
 
+macro_rules! tasks {
+    ($($Task:ident { $($field:ident),+ })+) => {
+        /// The name, and then the fields.
+        impl Field for Task {
+            fn put(&self, key: &str, to: &mut String) {
+                match self {
+                    $(Self::$Task { $($field),+ } => {
+                        put(to, key, stringify!($Task));
+                        $($field.put(&within(key, stringify!($field)), to);)+
+                    })+
+                }
+            }
+            fn take(key: &str, from: &mut Lines<'_>) -> Parsed<Self> {
+                match from.take(key)? {
+                    $(stringify!($Task) => Ok(Self::$Task {
+                        $($field: Field::take(&within(key, stringify!($field)), from)?),+
+                    }),)+
+                    other => Err(from.fault(format!("`{key}` cannot be {}", quoted(other.as_bytes())))),
+                }
+            }
+        }
+    };
+}
+
+tasks! {
+    Solve { b, x }
+    Lu { packed, perm, swaps, largest }
+    Cholesky { mode, l, largest }
+    Qr { packed, tau, largest }
+    Eigh { mode, values, vectors }
+    Svd { s, vectors }
+}
+
 /// What a [`Map`] borrows.
 #[derive(Default)]
 pub(super) struct Program {
@@ -197,6 +230,8 @@ calls! {
     Geqrf { a, tau }
     ApplyQ { reflectors, tau, adjoint, b }
     FormQ { a, tau }
+    SignedQ { packed, tau, q }
+    Fused { a, task, status }
     Eigh { a, values, vectors, info }
     EighPart { whole, part, count }
     Svd { a, s, vectors, info }

@@ -71,14 +71,130 @@ fn what_came_in_or_is_discarded_does_not_count() -> Result<()> {
         assert_eq!(y.gt(0.0).select(y.sqrt(), 0.0).sum()?, 3.0);
         assert_eq!(y.ln().is_finite().count()?, 2);
         assert_eq!(((&y * -1e3).exp() + 1.0).recip().min()?, 0.0);
-
-        // The row sums are a call of their own, before the one that selects.
-        let sums = || y.sqrt().per_row().sum();
-        assert_eq!(y.col(1).gt(0.0).select(sums(), 0.0).sum()?, 3.0);
-        let kept = made(y.col(1).lt(0.0).select(sums(), 0.0).eval());
-        assert_eq!(kept.detail, "`sqrt` of -1.0 gives NaN at (1, 1)");
         x.exp().eval().map(drop)
     })
+}
+
+#[test]
+fn a_value_from_an_earlier_call_counts_only_if_it_is_kept() -> Result<()> {
+    const NAN: f64 = f64::NAN;
+    on_both(|device| {
+        // Rows 1 and 2 go wrong, and row 3 is NaN on purpose.
+        let x = matrix![[1.0, 4.0], [-1.0, 1.0], [9.0, -4.0], [NAN, 1.0]].to(device)?;
+        let (ones, all) = (vector![1.0, 1.0].to(device)?, device.arange(4)?);
+        let square = (ones.as_col() * ones.as_row()).eval()?;
+        let sums = || x.sqrt().per_row().sum();
+        // This takes more steps than one pass has.
+        let long = || (0..120).fold(x.sqrt().per_row().sum(), |x, _| x + 1.0);
+        let branches: [(&str, &dyn Fn() -> _); _] = [
+            ("sum", &sums),
+            ("two sums", &|| {
+                (x.sqrt().t().per_col().norm() * 2.0)
+                    .broadcast_cols()
+                    .mul_elem(x.abs())
+                    .per_row()
+                    .max()
+            }),
+            ("variance", &|| x.sqrt().per_row().var()),
+            ("product", &|| x.sqrt() * &ones),
+            ("transposed product", &|| (&square * x.sqrt().t()).per_col().sum()),
+            ("sum with a product", &|| x.abs() * &ones + sums()),
+            ("gather", &|| sums().take_rows(&all)),
+            ("long", &long),
+            ("position", &|| x.sqrt().per_row().argmax().cast::<f64>()),
+        ];
+        for (name, branch) in branches {
+            println!("{name}");
+            let keep = |rows: [bool; 4]| Vector::from_slice(&rows).to(device);
+            let (sound, third) =
+                (keep([true, false, false, true])?, keep([true, false, true, true])?);
+            let got = sound.select(branch(), NAN).eval()?;
+            assert!(got.get(0)?.is_finite() && got.get(1)?.is_nan());
+            assert!(sound.select(branch(), f64::INFINITY).sum().is_ok_and(|sum| !sum.is_finite()));
+            let (incident, line) = (made(third.select(branch(), NAN).eval()), line!());
+            assert_eq!(incident.location.map(|at| at.line()), Some(line));
+            let place = if name.starts_with('t') { (1, 2) } else { (2, 1) };
+            assert_eq!(incident.detail, format!("`sqrt` of -4.0 gives NaN at {place:?}"));
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn each_way_to_discard_is_followed_through_the_calls() -> Result<()> {
+    on_both(|device| {
+        let mut x = matrix![[1.0, 4.0], [-1.0, 1.0], [f64::NAN, 1.0]].to(device)?;
+        let rows = |rows: &[usize]| Vector::from_slice(rows).to(device);
+        let sums = || x.sqrt().per_row().sum();
+        assert!(sums().take_rows(&rows(&[2, 0])?).sum()?.is_nan());
+        assert_eq!(made(sums().take_rows(&rows(&[2, 1])?).sum()).row, 1);
+        assert_eq!(sums().fmax(f64::INFINITY).min()?, f64::INFINITY);
+        assert!(sums().gt(0.0).select(sums(), f64::NAN).sum()?.is_nan());
+        assert!(sums().is_finite().select(sums(), x.col(0)).sum()?.is_nan());
+
+        // What a wrong position picks or counts is finite, and wrong too.
+        let nearest = || x.sqrt().per_row().argmin();
+        assert_eq!(made(x.row(0).take_rows(nearest()).eval()).row, 1);
+        assert_eq!(made(x.col(1).gt(0.0).select(nearest(), 0).counts(2)).row, 1);
+        assert_eq!(x.col(0).gt(0.0).select(nearest(), 1).counts(2)?.to_cpu()?, vector![1, 2]);
+
+        // Only a triangle of this product is computed, and the rest is copied from it.
+        let a = matrix![[1e200, 0.0], [1e200, 0.0], [f64::NAN, 1.0]].to(device)?;
+        let only = |place| Matrix::from_fn(3, 3, |i, j| (i, j) == place).to(device);
+        assert!(only((0, 2))?.select(&a * a.t(), f64::NAN).sum()?.is_nan());
+        let product = made(only((0, 1))?.select(&a * a.t(), f64::NAN).sum());
+        assert_eq!(product.detail, "finite inputs give inf at (1, 0) of `c`");
+        assert_eq!(made((&a * a.t()).eval()).call, "herk");
+
+        x.update(|x| x.gt(2.0).select(x.sqrt().per_row().sum().broadcast_cols(), x))?;
+        assert_eq!(x.get(0, 1)?, 3.0);
+        let update = x.update(|x| x.lt(0.0).select(x.ln().per_row().sum().broadcast_cols(), x));
+        assert_eq!(made(update).detail, "`ln` of -1.0 gives NaN at (1, 0)");
+        Ok(())
+    })
+}
+
+#[test]
+fn a_value_that_is_kept_is_saved_with_the_call_that_made_it() -> Result<()> {
+    let folder = tempfile::tempdir().unwrap();
+    let device = native(finite().dump(folder.path()))?;
+    let x = matrix![[1.0, 4.0], [1e308, 1e308]].to(&device)?;
+    x.col(0).lt(2.0).select(x.per_row().sum(), f64::NAN).eval()?;
+    let incident = made(x.col(0).gt(2.0).select(x.per_row().sum(), f64::NAN).eval());
+    assert_eq!(incident.detail, "the `sum` of finite values gives inf at (1, 0)");
+    let again = orthant::replay(folder.path(), &device)?.failure;
+    assert_eq!(made(again.map_or(Ok(()), Err)).detail, incident.detail);
+    Ok(())
+}
+
+#[test]
+fn a_fused_kernel_runs_under_it_and_is_caught() -> Result<()> {
+    type Task = fn(&Batch<f64, AnyDevice>) -> Result<()>;
+    let tasks: [(_, _, Task); _] = [
+        ("fused_gesv", "x", |a| a.inv().map(drop)),
+        ("fused_getrf", "packed", |a| a.lu().map(drop)),
+        ("fused_getrf", "perm", |a| a.lu().map(drop)),
+        ("fused_potrf", "l", |a| a.cholesky().map(drop)),
+    ];
+    let mut a = Batch::from_fn(40, 3, 3, |k, i, j| if i == j { 4.0 + k as f64 } else { 1.0 });
+    for (call, output, task) in tasks {
+        let folder = tempfile::tempdir().unwrap();
+        let device =
+            Saboteur::new(call, output, Harm::Skipped).device(finite().dump(folder.path()))?;
+        let incident = made(task(&a.to(&device)?));
+        assert_eq!(incident.call, call);
+        assert!(incident.detail.starts_with(&format!("`{output}` holds")), "{incident}");
+        let (again, sound) = (
+            orthant::replay(folder.path(), &device)?,
+            orthant::replay(folder.path(), &Cpu::native())?,
+        );
+        assert!(matches!(again.failure, Some(Error::MadeNonFinite { .. })), "{again}");
+        assert!(sound.failure.is_none() && sound.difference.is_some(), "{sound}");
+    }
+    // A kernel that declines leaves the filling in its outputs, which is no fault.
+    a.item_mut(7).assign(0.0)?;
+    assert!(matches!(a.to(&native(finite())?)?.inv(), Err(Error::BatchItem { item: 7, .. })));
+    Ok(())
 }
 
 #[test]
@@ -98,7 +214,8 @@ fn drivers_keep_their_probes_their_documented_infinities_and_their_errors() -> R
 
 #[test]
 fn a_write_that_is_skipped_or_gives_nan_is_caught_at_its_call() -> Result<()> {
-    for &(call, outputs, program) in CALLS {
+    // The driver rejects such a result of `gtsv` itself, and takes its other method.
+    for &(call, outputs, program) in CALLS.iter().filter(|(call, ..)| *call != "gtsv") {
         for &output in outputs {
             let scout = Saboteur::new(call, output, Harm::Refused);
             assert!(run(program, &scout.device(Checks::off())?).is_err());
