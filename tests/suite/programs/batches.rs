@@ -17,6 +17,7 @@ pub fn register(suite: &mut Suite) {
     );
     for_engines!(suite, a_million_items_work, the_last_of_seventy_thousand_items_is_solved);
     for_engines!(suite, borrowed_batches_work_in_place, jacobi_goes_on_past_a_split_block);
+    on_engine!(suite, "native", factors_that_pass_the_caches_by_are_the_same);
 }
 
 /// Items and order. The counts leave part of a vector or a block unused.
@@ -193,6 +194,18 @@ fn a_million_items_work(device: &AnyDevice) -> Result<()> {
     near("svd", a.svd()?.s().div_elem(scale.broadcast_items()) - extremes.reversed())?;
     a.item_mut(count - 1).assign(1.0)?;
     assert!(matches!(a.inv(), Err(Error::BatchItem { item, .. }) if item == count - 1));
+    Ok(())
+}
+
+fn factors_that_pass_the_caches_by_are_the_same(_: &AnyDevice) -> Result<()> {
+    let cpu = Cpu::builder().native().threads(1).build()?;
+    for (count, n) in [(13_003, 4), (803, 16)] {
+        let mut x = Batch::<f64>::zeros(count, n, n).to(&cpu)?;
+        x.fill_normal(1)?;
+        let a = (&x + x.t() + &Matrix::<f64>::identity(n) * 40.0).eval()?;
+        let l = a.cholesky()?.into_parts()?;
+        assert_small::<f64>("L·Lᵀ", (&l * l.t() - &a).abs().max()?, 50.0, n);
+    }
     Ok(())
 }
 

@@ -11,6 +11,7 @@ pub fn register(suite: &mut Suite) {
         subnormal_systems_keep_their_digits,
         short_tridiagonal_systems_are_solved_and_multiplied
     );
+    for_types!(suite, [f32, f64]: long_bidiagonal_systems_are_solved_row_by_row);
     for_engines!(suite, a_ratio_of_neighbours_may_leave_the_range);
 }
 
@@ -117,6 +118,44 @@ fn a_ratio_of_neighbours_may_leave_the_range(device: &AnyDevice) -> Result<()> {
         let bands = matrix![[1.0, pivot], [beside, 0.0]].to(device)?;
         let a = TriangularBanded::from_bands(&bands, Uplo::Lower)?;
         assert_eq!(a.solve(&vector![first, 2.0].to(device)?)?.to_cpu()?, vector![first, second]);
+    }
+    Ok(())
+}
+
+/// The host takes such rows in blocks, and one by one where a ratio of neighbours is zero or large.
+fn long_bidiagonal_systems_are_solved_row_by_row<T: Scalar, D: Device>(device: &D) -> Result<()> {
+    let mut random = random::<T>(3);
+    for (n, uplo) in [2, 3, 130, 1201].into_iter().flat_map(|n| UPLOS.map(|uplo| (n, uplo))) {
+        let (main, shift) = if uplo == Uplo::Lower { (0, 1) } else { (1, -1) };
+        let bands = random.matrix(2, n).map(|i, j, x| match (i == main, j) {
+            (true, _) => (x.re.abs() + 2.0).ceil().into(),
+            (false, 200) => C::ZERO,
+            (false, 900) => 64.0.into(),
+            (false, _) => x.re.clamp(-1.0, 1.0).into(),
+        });
+        let (a, b) = (
+            TriangularBanded::from_bands(&*put::<T, D>(device, &bands)?, uplo)?,
+            random.matrix(n, 1),
+        );
+        for (adjoint, x) in [false, true].into_iter().zip(outcomes(&a, &*put(device, &b)?)?) {
+            let x = x?;
+            for i in 0..n {
+                let other =
+                    i.checked_add_signed(if adjoint { shift } else { -shift }).filter(|&j| j < n);
+                let beside = other.map_or(C::ZERO, |j| {
+                    bands[(1 - main, if adjoint { i } else { j })] * x[(j, 0)]
+                });
+                let (own, wanted) = (bands[(main, i)] * x[(i, 0)], b[(i, 0)]);
+                let near =
+                    (i.saturating_sub(2)..n.min(i + 3)).map(|j| x[(j, 0)].norm()).sum::<f64>();
+                assert_small::<T>(
+                    "a row",
+                    (own + beside - wanted).norm(),
+                    own.norm() + beside.norm() + near,
+                    1,
+                );
+            }
+        }
     }
     Ok(())
 }

@@ -89,7 +89,8 @@ fn block<F: Float, const BACK: bool>(rows: &[[F; 2]], x: &mut [F], previous: F) 
             known[usize::from(BACK)] = F::zero();
             let (x, far) = (x.as_chunks_mut::<2>().0, far[..n].as_chunks::<2>().0);
             for k in (0..n / 2).map(|k| if BACK { n / 2 - 1 - k } else { k }) {
-                known = [0, 1].map(|i| isa.mul_add(far[k][i], known[i], x[k][i]));
+                let ([p, q], [a, b]) = (far[k], x[k]);
+                known = [isa.mul_add(p, known[0], a), isa.mul_add(q, known[1], b)];
                 x[k] = known;
             }
             true

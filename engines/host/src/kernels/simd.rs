@@ -36,7 +36,7 @@ pub(crate) fn vectorized<R>(work: impl FnOnce(Isa) -> R) -> R {
     Arch::new().dispatch(Work(work))
 }
 
-pub(super) const CACHE_LINE: usize = 64;
+pub(crate) const CACHE_LINE: usize = 64;
 
 /// Starts to load `bytes` from `ptr` on, which need not be valid. The hardware does so by itself
 /// only within a page that is being read.

@@ -14,7 +14,7 @@ use super::steps::{ANY, catch_up, eliminate, substitute_forward};
 use super::tile::{IN, OUT, Room, Tile};
 use crate::dense::simd::Vector;
 use crate::dense::simd::square::each_register;
-use crate::kernels::simd::Fence;
+use crate::kernels::simd::{CACHE_LINE, Fence};
 
 /// From this many bytes in one task, of which each thread has several, the results would not stay
 /// in any cache. From `batch/cholesky` in the bench `host`.
@@ -177,10 +177,12 @@ unsafe fn cholesky<T: Vector, S: Simd, const ORDER: usize>(
         }
         _ => (from, false, None),
     };
-    let streams = largest.is_some() && to.len() * size_of::<T>() >= STREAMED_FROM;
+    // Items that end within a line are written in pieces that overlap, which streaming forbids.
+    let whole_lines = to.is_packed() && (n * n * size_of::<T>()).is_multiple_of(CACHE_LINE);
+    let streams = largest.is_some() && whole_lines && to.len() * size_of::<T>() >= STREAMED_FROM;
     let _fence = streams.then(|| Fence);
     for mut group in groups::<T, S>(from) {
-        group.streams = streams;
+        group.streams = streams && group.is_full();
         // SAFETY: only what was copied in is read, and all that is copied out has been set.
         unsafe {
             if const { ORDER != ANY } && compare {

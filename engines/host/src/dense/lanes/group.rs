@@ -28,6 +28,12 @@ pub(super) fn groups<T: Vector, S: Simd>(x: &Operand) -> impl Iterator<Item = Gr
 }
 
 impl Group {
+    /// Whether each lane has an item of its own.
+    #[inline(always)]
+    pub(super) fn is_full(self) -> bool {
+        self.first + self.lanes <= self.items
+    }
+
     /// The first entry of each lane's item.
     #[inline(always)]
     pub(super) fn starts<T>(self, x: &Operand) -> [*mut T; MOST_LANES] {
@@ -48,7 +54,7 @@ impl Group {
     ) -> Option<[*mut T; MOST_LANES]> {
         let (len, strides) = (order * order, [x.row_stride, x.col_stride, x.item_stride]);
         let first = x.ptr.cast::<T>().wrapping_add(self.first * len);
-        (strides == [1, order as isize, len as isize] && self.first + self.lanes <= self.items)
+        (strides == [1, order as isize, len as isize] && self.is_full())
             .then(|| std::array::from_fn(|lane| first.wrapping_add(lane * len)))
     }
 
