@@ -51,7 +51,9 @@ impl From<Error> for Failure {
         });
         match error {
             Error::Io { kind: ErrorKind::BrokenPipe, .. } => Self::ClosedPipe,
-            Error::InvalidArgument { op: "column" | "write", detail, .. } => Self::Refused(detail),
+            Error::InvalidArgument { op: "column" | "write", detail, .. } => {
+                Self::Refused(detail.into())
+            }
             Error::InvalidArgument { .. } => Self::Usage(flagged),
             Error::NotHermitian { .. } => {
                 Self::Refused(flagged.replace("`hermitian(uplo)`", "--triangle"))

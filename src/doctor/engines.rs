@@ -54,7 +54,7 @@ fn obstacles(system: &System, name: &str, error: Error) -> Vec<Finding> {
         Some(Finding { id, problem, cure, looked_in })
     });
     let reason = match error {
-        Error::Unavailable { reason, .. } => reason,
+        Error::Unavailable { detail, .. } => detail.into_string(),
         other => other.to_string(),
     };
     found_first.then(|| failure_to_start(&reason)).into_iter().chain(missing).collect()

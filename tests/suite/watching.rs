@@ -125,7 +125,13 @@ fn only_a_gpu_has_transfers_to_forbid(device: &AnyDevice) -> Result<()> {
     assert_eq!(device.forbid_transfers(|| a.inv()?.norm())?, 2.0);
     match device.forbid_transfers(|| a.to_cpu()) {
         allowed if device.is_host() => assert_eq!(allowed?, Matrix::identity(4)),
-        refused => assert_fails(refused, "TransferForbidden", "to_cpu: a download of 128 bytes"),
+        refused => {
+            assert!(matches!(
+                &refused,
+                Err(Error::TransferForbidden { location, .. }) if location.file() == file!()
+            ));
+            assert_fails(refused, "TransferForbidden", "to_cpu: a download of 128 bytes");
+        }
     }
     Ok(())
 }

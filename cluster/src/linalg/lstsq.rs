@@ -20,12 +20,13 @@ pub(crate) fn lstsq(a: &Block, b: &Block) -> Result<(Block, Vec<f64>)> {
     }
     let qr = qr::Factors::new(OP, if m >= n { a.copy(OP) } else { a.adjoint(OP) }?)?;
     // Rounding leaves a dependent column about this far from the others.
-    if qr.rcond(OP)? < 2.0 * (m.max(n) as f64).sqrt() * a.dtype.epsilon() {
-        return Err(fail::no_solution(
-            OP,
-            "the matrix does not have full rank, which a distributed `lstsq` needs; `svd` handles \
-             any rank",
-        ));
+    let rcond = qr.rcond(OP)?;
+    if rcond < 2.0 * (m.max(n) as f64).sqrt() * a.dtype.epsilon() {
+        let detail = format!(
+            "the matrix does not have full rank, which a distributed `lstsq` needs: the reciprocal \
+             condition number is {rcond:.1e}; `svd` handles any rank"
+        );
+        return Err(fail::no_solution(OP, detail));
     }
     if m < n {
         let (c, sides) = b.normalized(OP, &qr.shifts, 0)?;

@@ -45,15 +45,19 @@ impl Group {
         let (variant, number, path, text) = match &error {
             Some(Error::Io { path, kind, detail, .. }) => {
                 let kind = KINDS.iter().position(|known| known == kind);
-                ("io", kind.unwrap_or(0), &**path, detail.clone())
+                ("io", kind.unwrap_or(0), &**path, detail.to_string())
             }
-            Some(Error::Format { path, detail, .. }) => ("format", 0, &**path, detail.clone()),
+            Some(Error::Format { path, detail, .. }) => ("format", 0, &**path, detail.to_string()),
             Some(Error::OutOfMemory { requested, .. }) => {
                 ("memory", *requested, nowhere, "".into())
             }
-            Some(Error::TooLarge { detail, .. }) => ("large", 0, nowhere, detail.clone()),
-            Some(Error::InvalidArgument { detail, .. }) => ("invalid", 0, nowhere, detail.clone()),
-            Some(Error::Unavailable { reason, .. }) => ("unavailable", 0, nowhere, reason.clone()),
+            Some(Error::TooLarge { detail, .. }) => ("large", 0, nowhere, detail.to_string()),
+            Some(Error::InvalidArgument { detail, .. }) => {
+                ("invalid", 0, nowhere, detail.to_string())
+            }
+            Some(Error::Unavailable { detail, .. }) => {
+                ("unavailable", 0, nowhere, detail.to_string())
+            }
             other => ("", 0, nowhere, other.as_ref().map(Error::to_string).unwrap_or_default()),
         };
         let [variant, number, path, mut text] =

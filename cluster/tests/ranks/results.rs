@@ -311,6 +311,6 @@ pub fn real_data() -> Result<()> {
     let singular = case::<f64>("bcsstm01")?;
     refused(singular.many.solve(&singular.many), "Singular", "index 3");
     let deficient = case::<f64>("ch4-4-b2")?;
-    refused(deficient.many.lstsq(&deficient.many), "NoSolution", "full rank");
+    refused(deficient.many.lstsq(&deficient.many), "NoSolution", "condition number is");
     Ok(())
 }

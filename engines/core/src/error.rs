@@ -1,6 +1,7 @@
 //! The one error type.
 
 use std::io;
+use std::panic::Location;
 use std::path::PathBuf;
 
 use crate::{Incident, c64};
@@ -13,7 +14,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// `op` names the operation. Indices start at zero; only the lines of a file start at one. After
 /// any error but [`DeviceLost`](Self::DeviceLost) the device keeps working.
 ///
-/// Where an error names an `argument`, `a` is the array whose method was called.
+/// Where an error names an `argument`, `a` is the array whose method was called. `op` and `argument`
+/// are `&'static str`. All other text is a `Box<str>`, which compares as `&*engine == "mkl"`.
 ///
 /// A method's documentation lists the errors that its arguments can cause. Any operation may also
 /// give [`OutOfMemory`](Self::OutOfMemory), [`TooLarge`](Self::TooLarge),
@@ -26,12 +28,12 @@ pub enum Error {
     /// The shapes of the operands do not fit each other or the operation.
     #[error("{op}: {detail}")]
     #[non_exhaustive]
-    Shape { op: &'static str, detail: String },
+    Shape { op: &'static str, detail: Box<str> },
 
     /// An argument has a value that the operation cannot take.
     #[error("{op}: {detail}")]
     #[non_exhaustive]
-    InvalidArgument { op: &'static str, detail: String },
+    InvalidArgument { op: &'static str, detail: Box<str> },
 
     /// `index` is not below `len`.
     #[error("{op}: index {index} is out of range for a length of {len}")]
@@ -97,9 +99,9 @@ pub enum Error {
     NoConvergence { op: &'static str },
 
     /// The problem has no solution, none that is unique, or none that rounding leaves a digit of.
-    #[error("{op}: {reason}")]
+    #[error("{op}: {detail}")]
     #[non_exhaustive]
-    NoSolution { op: &'static str, reason: &'static str },
+    NoSolution { op: &'static str, detail: Box<str> },
 
     /// The principal value of a function of a real matrix is not real.
     #[error(
@@ -122,12 +124,12 @@ pub enum Error {
     /// A size is beyond what the address space or the vendor's integers can hold.
     #[error("{op}: too large: {detail}")]
     #[non_exhaustive]
-    TooLarge { op: &'static str, detail: String },
+    TooLarge { op: &'static str, detail: Box<str> },
 
     /// `device` could not give `requested` bytes. `free` is what it had, if it tells.
     #[error("{device}: out of memory: asked for {requested} bytes{}", with(" with ", .free, " free"))]
     #[non_exhaustive]
-    OutOfMemory { device: String, requested: usize, free: Option<usize> },
+    OutOfMemory { device: Box<str>, requested: usize, free: Option<usize> },
 
     /// The engine has no routine for the operation.
     #[error(
@@ -135,26 +137,30 @@ pub enum Error {
          with `host_fallback(true)`"
     )]
     #[non_exhaustive]
-    Unsupported { op: &'static str, engine: String },
+    Unsupported { op: &'static str, engine: Box<str> },
 
-    /// An array was to cross the bus inside `forbid_transfers`. `file` and `line` are the caller's.
+    /// An array was to cross the bus inside `forbid_transfers`. `location` is the caller's.
     #[error(
-        "{op}: {} of {bytes} bytes at {file}:{line}, inside `forbid_transfers`",
-        if *.upload { "an upload" } else { "a download" }
+        "{op}: {} of {bytes} bytes at {}:{}, inside `forbid_transfers`",
+        if *.upload { "an upload" } else { "a download" },
+        .location.file(),
+        .location.line()
     )]
     #[non_exhaustive]
     TransferForbidden {
         op: &'static str,
         upload: bool,
         bytes: usize,
-        file: &'static str,
-        line: u32,
+        location: &'static Location<'static>,
     },
 
-    /// The engine cannot be started. `reason` says what is missing and how to install it.
-    #[error("{engine}: {reason}")]
+    /// The engine cannot be started. `detail` says what is missing and how to install it.
+    ///
+    /// `engine` may also name another part that is absent, such as `shadow`, `dump`, `energy`, `mpi`
+    /// or `scalapack`.
+    #[error("{engine}: {detail}")]
     #[non_exhaustive]
-    Unavailable { engine: &'static str, reason: String },
+    Unavailable { engine: Box<str>, detail: Box<str> },
 
     /// A vendor routine rejected the argument at `position`, counted from one as in its manual.
     #[error(
@@ -167,23 +173,26 @@ pub enum Error {
     /// A vendor routine failed in some other way.
     #[error("{routine} on {engine} failed: {detail}")]
     #[non_exhaustive]
-    Vendor { engine: Box<str>, routine: Box<str>, detail: String },
+    Vendor { engine: Box<str>, routine: Box<str>, detail: Box<str> },
 
     /// The GPU's context has ended for the whole process, perhaps through an earlier call.
     #[error("{device}: the device is lost until the process restarts: {detail}")]
     #[non_exhaustive]
-    DeviceLost { device: String, detail: String },
+    DeviceLost { device: Box<str>, detail: Box<str> },
 
     /// A file could not be read or written.
     #[error("{}: {detail}", .path.display())]
     #[non_exhaustive]
-    Io { path: PathBuf, kind: io::ErrorKind, detail: String },
+    Io { path: PathBuf, kind: io::ErrorKind, detail: Box<str> },
 
     /// A file does not hold what its format asks for.
     #[error("{}{}: {detail}", .path.display(), with(", line ", .line, ""))]
     #[non_exhaustive]
-    Format { path: PathBuf, line: Option<usize>, detail: String },
+    Format { path: PathBuf, line: Option<usize>, detail: Box<str> },
 }
+
+// Every `Result` holds one, also on the path of a 4×4 product. With `String` it would be larger.
+const _: () = assert!(size_of::<Error>() <= 72);
 
 fn number(value: &c64) -> String {
     if value.im == 0.0 { value.re.to_string() } else { value.to_string() }

@@ -8,13 +8,13 @@ use crate::{Error, Incident, c64};
 
 /// An [`Error::Shape`].
 #[cold]
-pub fn shape(op: &'static str, detail: impl Into<String>) -> Error {
+pub fn shape(op: &'static str, detail: impl Into<Box<str>>) -> Error {
     Error::Shape { op, detail: detail.into() }
 }
 
 /// An [`Error::InvalidArgument`].
 #[cold]
-pub fn invalid_argument(op: &'static str, detail: impl Into<String>) -> Error {
+pub fn invalid_argument(op: &'static str, detail: impl Into<Box<str>>) -> Error {
     Error::InvalidArgument { op, detail: detail.into() }
 }
 
@@ -98,8 +98,8 @@ pub fn no_convergence(op: &'static str) -> Error {
 
 /// An [`Error::NoSolution`].
 #[cold]
-pub fn no_solution(op: &'static str, reason: &'static str) -> Error {
-    Error::NoSolution { op, reason }
+pub fn no_solution(op: &'static str, detail: impl Into<Box<str>>) -> Error {
+    Error::NoSolution { op, detail: detail.into() }
 }
 
 /// An [`Error::NoRealResult`].
@@ -122,19 +122,19 @@ pub fn not_factored(op: &'static str) -> Error {
 
 /// An [`Error::TooLarge`].
 #[cold]
-pub fn too_large(op: &'static str, detail: impl Into<String>) -> Error {
+pub fn too_large(op: &'static str, detail: impl Into<Box<str>>) -> Error {
     Error::TooLarge { op, detail: detail.into() }
 }
 
 /// An [`Error::OutOfMemory`].
 #[cold]
-pub fn out_of_memory(device: impl Into<String>, requested: usize, free: Option<usize>) -> Error {
+pub fn out_of_memory(device: impl Into<Box<str>>, requested: usize, free: Option<usize>) -> Error {
     Error::OutOfMemory { device: device.into(), requested, free }
 }
 
 /// An [`Error::Unsupported`].
 #[cold]
-pub fn unsupported(op: &'static str, engine: impl Into<String>) -> Error {
+pub fn unsupported(op: &'static str, engine: impl Into<Box<str>>) -> Error {
     Error::Unsupported { op, engine: engine.into() }
 }
 
@@ -144,15 +144,15 @@ pub fn transfer_forbidden(
     op: &'static str,
     upload: bool,
     bytes: usize,
-    caller: &'static Location<'static>,
+    location: &'static Location<'static>,
 ) -> Error {
-    Error::TransferForbidden { op, upload, bytes, file: caller.file(), line: caller.line() }
+    Error::TransferForbidden { op, upload, bytes, location }
 }
 
 /// An [`Error::Unavailable`].
 #[cold]
-pub fn unavailable(engine: &'static str, reason: impl Into<String>) -> Error {
-    Error::Unavailable { engine, reason: reason.into() }
+pub fn unavailable(engine: &str, detail: impl Into<Box<str>>) -> Error {
+    Error::Unavailable { engine: engine.into(), detail: detail.into() }
 }
 
 /// An [`Error::VendorArgument`].
@@ -168,24 +168,24 @@ pub fn vendor_argument(
 
 /// An [`Error::Vendor`].
 #[cold]
-pub fn vendor(engine: &str, routine: &str, detail: impl Into<String>) -> Error {
+pub fn vendor(engine: &str, routine: &str, detail: impl Into<Box<str>>) -> Error {
     Error::Vendor { engine: engine.into(), routine: routine.into(), detail: detail.into() }
 }
 
 /// An [`Error::DeviceLost`].
 #[cold]
-pub fn device_lost(device: impl Into<String>, detail: impl Into<String>) -> Error {
+pub fn device_lost(device: impl Into<Box<str>>, detail: impl Into<Box<str>>) -> Error {
     Error::DeviceLost { device: device.into(), detail: detail.into() }
 }
 
 /// An [`Error::Format`].
 #[cold]
-pub fn format(path: &Path, line: Option<usize>, detail: impl Into<String>) -> Error {
+pub fn format(path: &Path, line: Option<usize>, detail: impl Into<Box<str>>) -> Error {
     Error::Format { path: path.into(), line, detail: detail.into() }
 }
 
 /// An [`Error::Io`].
 #[cold]
 pub fn io(path: &Path, error: &io::Error) -> Error {
-    Error::Io { path: path.into(), kind: error.kind(), detail: error.to_string() }
+    Error::Io { path: path.into(), kind: error.kind(), detail: error.to_string().into() }
 }

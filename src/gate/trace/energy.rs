@@ -29,7 +29,7 @@ impl Sampler {
     pub(super) fn start(cx: &Context) -> Result<Self, String> {
         let read = |cx: &Context| {
             cx.engine().joules().map_err(|error| match error {
-                Error::Unavailable { reason, .. } => reason,
+                Error::Unavailable { detail, .. } => detail.into_string(),
                 other => other.to_string(),
             })
         };
