@@ -25,16 +25,22 @@ impl Gpu {
     /// [`InvalidArgument`](crate::Error::InvalidArgument) if two ranks would share a card or the
     /// local rank is unknown, and those of [`Gpu::new`].
     pub fn for_local_rank() -> Result<Self> {
-        Self::builder_for_local_rank(false)?.build()
+        Self::builder_for_local_rank().build()
     }
 
-    /// Sets options for the card of [`for_local_rank`](Self::for_local_rank). With `share_cards`,
-    /// more ranks than cards take the cards in turn.
+    /// Sets options for the card of [`for_local_rank`](Self::for_local_rank).
     ///
-    /// # Errors
-    /// As for [`for_local_rank`](Self::for_local_rank).
-    pub fn builder_for_local_rank(share_cards: bool) -> Result<GpuBuilder> {
-        let refuse = |reason| fail::invalid_argument("for_local_rank", reason);
-        card_for_local_rank(&System::current(), share_cards, Self::count, refuse).map(Self::builder)
+    /// ```no_run
+    /// # use orthant::prelude::*;
+    /// let gpu = Gpu::builder_for_local_rank().share_cards(true).build()?;
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn builder_for_local_rank() -> GpuBuilder {
+        GpuBuilder { ordinal: None, ..Self::builder(0) }
     }
+}
+
+pub(super) fn card(share_cards: bool) -> Result<usize> {
+    let refuse = |reason| fail::invalid_argument("for_local_rank", reason);
+    card_for_local_rank(&System::current(), share_cards, Gpu::count, refuse)
 }

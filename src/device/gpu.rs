@@ -2,7 +2,7 @@
 
 use orthant_core::Result;
 
-use super::{Device, Wrapper, cuda};
+use super::{Device, Wrapper, by_rank, cuda};
 use crate::check::{self, Checks};
 use crate::gate::{Handle, Options};
 
@@ -63,7 +63,7 @@ impl Gpu {
 
     /// Sets options for a new handle to the card with this number.
     pub fn builder(ordinal: usize) -> GpuBuilder {
-        GpuBuilder { ordinal, options: Options::default() }
+        GpuBuilder { ordinal: Some(ordinal), share_cards: false, options: Options::default() }
     }
 
     /// How many cards the driver shows.
@@ -89,7 +89,9 @@ impl Gpu {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct GpuBuilder {
-    ordinal: usize,
+    /// `None` for the card of the local rank.
+    pub(super) ordinal: Option<usize>,
+    pub(super) share_cards: bool,
     pub(super) options: Options,
 }
 
@@ -112,6 +114,13 @@ impl GpuBuilder {
     /// ```
     pub fn host_fallback(mut self, allowed: bool) -> Self {
         self.options.host_fallback = allowed;
+        self
+    }
+
+    /// Whether, after [`Gpu::builder_for_local_rank`], more ranks than cards take the cards in turn.
+    /// It has no effect if the card is given by number.
+    pub fn share_cards(mut self, allowed: bool) -> Self {
+        self.share_cards = allowed;
         self
     }
 
@@ -145,9 +154,10 @@ impl GpuBuilder {
     /// Makes the device.
     ///
     /// # Errors
-    /// Those of [`Gpu::new`] and of [`Checks`], and [`Error::Io`](crate::Error::Io) if the trace
-    /// cannot be written.
+    /// Those of [`Gpu::new`] or [`Gpu::for_local_rank`] and of [`Checks`], and
+    /// [`Error::Io`](crate::Error::Io) if the trace cannot be written.
     pub fn build(self) -> Result<Gpu> {
-        cuda::open(self.ordinal, self.options).and_then(check::ready).map(Gpu)
+        let ordinal = self.ordinal.map_or_else(|| by_rank::card(self.share_cards), Ok)?;
+        cuda::open(ordinal, self.options).and_then(check::ready).map(Gpu)
     }
 }

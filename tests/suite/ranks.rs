@@ -47,7 +47,7 @@ fn is_the_first_card(gpu: Gpu) -> Result<()> {
 
 fn shares_only_on_request() -> Result<()> {
     assert_fails(Gpu::for_local_rank(), "InvalidArgument", "ranks on this machine would share");
-    is_the_first_card(Gpu::builder_for_local_rank(true)?.build()?)
+    is_the_first_card(Gpu::builder_for_local_rank().share_cards(true).build()?)
 }
 
 fn each_rank_takes_its_card_and_shares_only_on_request(_: &AnyDevice) -> Result<()> {
@@ -66,6 +66,8 @@ fn each_rank_takes_its_card_and_shares_only_on_request(_: &AnyDevice) -> Result<
 fn a_rank_that_is_unknown_is_refused(_: &AnyDevice) -> Result<()> {
     let refused = || {
         assert_fails(Gpu::for_local_rank(), "InvalidArgument", "SLURM_LOCALID");
+        let built = Gpu::builder_for_local_rank().host_fallback(true).build();
+        assert_fails(built, "InvalidArgument", "SLURM_LOCALID");
         Ok(())
     };
     let cases: [Case; 2] = [("SLURM_LOCALID=first", refused), ("PMI_SIZE=2", refused)];

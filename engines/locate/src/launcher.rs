@@ -90,7 +90,7 @@ pub fn card_for_local_rank<E>(
     let visible = text(system, "CUDA_VISIBLE_DEVICES");
     Err(refuse(format!(
         "at least {ranks} ranks on this machine would share {cards} GPU{}{}; start fewer ranks, \
-         or allow it with `Gpu::builder_for_local_rank(true)`",
+         or allow it with `Gpu::builder_for_local_rank().share_cards(true)`",
         if cards == 1 { "" } else { "s" },
         visible.map(|list| format!(" (CUDA_VISIBLE_DEVICES={list})")).unwrap_or_default()
     )))
