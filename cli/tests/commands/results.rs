@@ -179,3 +179,12 @@ fn help_has_examples_and_shells_get_completions() {
     }
     assert!(shell.run("completions bash").stdout.contains("--intercept"));
 }
+
+#[test]
+fn solve_reports_the_same_rcond_for_few_columns_and_for_many() {
+    let shell = Shell::new().with("d.csv", "8,0\n0,2\n").with("wide.csv", "8,0,8,0,8\n2,2,0,0,4\n");
+    assert_close(&shell.json("solve d.csv b.csv")["rcond"], json!(0.25));
+    let wide = shell.json("solve d.csv wide.csv");
+    assert_close(&wide["rcond"], json!(0.25));
+    assert_close(&wide["result"], json!([[1, 0, 1, 0, 1], [1, 1, 0, 0, 2]]));
+}

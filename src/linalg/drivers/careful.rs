@@ -27,8 +27,16 @@ pub(super) struct Solved<'a> {
     pub(super) y: Dest<'a>,
 }
 
+/// What a review has found.
+pub(super) struct Report {
+    /// A row for each column of the solution, with its forward and its backward bound.
+    pub(super) bounds: Tensor,
+    /// The reciprocal condition number of `A` itself.
+    pub(super) rcond: Tensor,
+}
+
 /// May improve a solution while its factors are at hand, and gives a report on it.
-type Review<'a> = Option<&'a dyn Fn(&Solved<'_>) -> Result<Tensor>>;
+type Review<'a> = Option<&'a dyn Fn(&Solved<'_>) -> Result<Report>>;
 
 /// The solution for `b`, or without it the inverse.
 pub(super) fn solve(faults: &mut Faults, a: Raw<'_>, b: Option<Raw<'_>>) -> Result<Tensor> {
@@ -41,7 +49,7 @@ pub(super) fn solve_and(
     a: Raw<'_>,
     b: Option<Raw<'_>>,
     review: Review<'_>,
-) -> Result<(Tensor, Option<Tensor>)> {
+) -> Result<(Tensor, Option<Report>)> {
     let op = faults.op;
     require_square(op, a)?;
     b.iter().try_for_each(|b| a.cx.admit(op, b.cx))?;
@@ -108,7 +116,7 @@ struct System<'a> {
     /// The reciprocal condition number of `S`, if it has been estimated.
     rcond: Cell<f64>,
     review: Review<'a>,
-    report: Cell<Option<Tensor>>,
+    report: Cell<Option<Report>>,
 }
 
 /// What a factorisation made of the system.

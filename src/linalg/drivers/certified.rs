@@ -7,7 +7,8 @@
 use orthant_core::call::{Reduce, Residual};
 use orthant_core::{Dtype, Result, Scalar, c64};
 
-use super::careful::{self, Solved};
+use super::careful::{self, Report, Solved};
+use super::{rcond_of, unscaled};
 use crate::fusion::Tree;
 use crate::gate::{Dest, Raw, Tensor, maps};
 use crate::kind::{One, Single, Two};
@@ -130,13 +131,13 @@ impl Judge<'_> {
     }
 }
 
-/// The solution, and the forward and backward bounds of its columns.
+/// The solution, and the forward and backward bounds of its columns, and the reciprocal condition number.
 fn solve(
     faults: &mut Faults,
     a: Raw<'_>,
     b: Raw<'_>,
     options: SolveOptions,
-) -> Result<[Tensor; 3]> {
+) -> Result<[Tensor; 4]> {
     let zeros = || Tensor::zeros(a.cx, a.dtype.real(), [1, b.cols, 2]);
     let review = |system: &Solved<'_>| {
         let s = system.scaling.matrix(a).temp()?;
@@ -158,20 +159,36 @@ fn solve(
         let mut bounds = zeros()?;
         judge.forward(&terms, bounds.write().col(0))?;
         judge.backward(&terms, [a, b], bounds.write().col(1))?;
-        Ok(bounds)
+        Ok(Report { bounds, rcond: unscaled::rcond(a, system)? })
     };
-    let (x, bounds) = careful::solve_and(faults, a, Some(b), Some(&review))?;
-    let bounds = bounds.map_or_else(zeros, Ok)?;
-    Ok([x, Tensor::copy_of(bounds.read().col(0))?, Tensor::copy_of(bounds.read().col(1))?])
+    let (x, report) = careful::solve_and(faults, a, Some(b), Some(&review))?;
+    let Report { bounds, rcond } = match report {
+        Some(report) => report,
+        None => Report { bounds: zeros()?, rcond: rcond_of(faults, a)? },
+    };
+    Ok([x, Tensor::copy_of(bounds.read().col(0))?, Tensor::copy_of(bounds.read().col(1))?, rcond])
 }
 
-/// The result of [`Ref::solve_with`]: a solution `x`, with bounds on the errors of each column.
+/// The result of [`Ref::solve_with`]: a solution `x`, with bounds on the errors of each column and
+/// the condition of the matrix.
 #[derive(Debug)]
 pub struct Solution<T: Scalar, D: Device = Cpu, K: Single = One> {
     solution: Array<T, D, K>,
     forward: Array<T::Real, D, One>,
     backward: Array<T::Real, D, One>,
     largest: [T::Real; 2],
+    rcond: T::Real,
+}
+
+impl<T: Scalar, K: Single> Clone for Solution<T, Cpu, K> {
+    fn clone(&self) -> Self {
+        Self {
+            solution: self.solution.clone(),
+            forward: self.forward.clone(),
+            backward: self.backward.clone(),
+            ..*self
+        }
+    }
 }
 
 impl<T: Scalar, D: Device, K: Single> Solution<T, D, K> {
@@ -208,11 +225,24 @@ impl<T: Scalar, D: Device, K: Single> Solution<T, D, K> {
     pub fn backward_error(&self) -> T::Real {
         self.largest[1]
     }
+
+    /// The estimate of [`Ref::rcond`], from the factors of the solve. It is that of the matrix with
+    /// no scaling, so it can be below ε for a system that is solved well.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let a = matrix![[8.0_f64, 0.0], [0.0, 2.0]];
+    /// assert_eq!(a.solve_with(&vector![8.0, 4.0], SolveOptions::new())?.rcond(), 0.25);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn rcond(&self) -> T::Real {
+        self.rcond
+    }
 }
 
 impl<T: Scalar, D: Device> Ref<T, D, Two> {
-    /// As [`solve`](Self::solve), with bounds on the errors, and on request with refinement in doubled
-    /// precision.
+    /// As [`solve`](Self::solve), with bounds on the errors and the condition number, and on request
+    /// with refinement in doubled precision.
     ///
     /// ```
     /// # use orthant::prelude::*;
@@ -226,16 +256,17 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
     /// # Errors
     /// As for [`solve`](Self::solve).
     #[track_caller]
-    #[doc(alias("gesvxx", "gerfs", "gerfsx"))]
+    #[doc(alias("gesvx", "gesvxx", "gerfs", "gerfsx"))]
     pub fn solve_with<J: Single>(
         &self,
         b: &Ref<T, D, J>,
         options: SolveOptions,
     ) -> Result<Solution<T, D, J>> {
         strict::<Two, _>("solve", |faults| {
-            let [x, forward, backward] = solve(faults, self.raw(), b.raw(), options)?;
+            let [x, forward, backward, rcond] = solve(faults, self.raw(), b.raw(), options)?;
             Ok(Solution {
                 largest: [forward.lazy().largest().read()?, backward.lazy().largest().read()?],
+                rcond: rcond.lazy().read()?,
                 solution: Array::wrap(x),
                 forward: Array::wrap(forward),
                 backward: Array::wrap(backward),

@@ -4,7 +4,7 @@ mod careful;
 mod certified;
 mod equilibrate;
 mod light;
-mod with_rcond;
+mod unscaled;
 
 pub use certified::{Solution, SolveOptions};
 use equilibrate::{Scaling, is_uneven};

@@ -109,16 +109,17 @@ fn one_factorisation_gives_the_solution_and_rcond<T: Scalar, D: Device>(device: 
         let a = even.map(|i, j, x| ldexp(x, spread * (i % 5 + j % 3) as i32));
         let b = shifted(&whole(&random.matrix(n, sides)), shift);
         let (placed, b) = (put::<T, D>(device, &shifted(&a, shift))?, put(device, &b)?);
-        let ((x, rcond), judge) = (placed.solve_and_rcond(&b)?, Judge::new::<T>(n, &(n, shift)));
-        judge.near("x", &get(&x)?, &get(&*placed.solve(&b)?)?);
-        let ratio = rcond.to_f64() * a.norm_1() * a.inverse().norm_1();
+        let (solved, judge) =
+            (placed.solve_with(&b, SolveOptions::new())?, Judge::new::<T>(n, &(n, shift)));
+        judge.near("x", &get(solved.solution())?, &get(&*placed.solve(&b)?)?);
+        let ratio = solved.rcond().to_f64() * a.norm_1() * a.inverse().norm_1();
         judge.holds(
             &format!("rcond is right; it is {ratio} times that"),
             (0.99..3.0).contains(&ratio),
         );
     }
     let singular = put::<T, D>(device, &Mat::of(&[[1.0, 2.0], [2.0, 4.0]]))?;
-    assert_fails(singular.solve_and_rcond(&singular), "Singular", "solve");
+    assert_fails(singular.solve_with(&singular, SolveOptions::new()), "Singular", "solve");
     Ok(())
 }
 

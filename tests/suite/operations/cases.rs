@@ -132,9 +132,9 @@ pub const STRUCTURES: &[Case] = &[
 pub const FACTORS: &[Case] = &[
     case!(batch "solve", s => s.b.solve(&s.x)?),
     case!(single "solve_with", s =>
-        s.b.solve_with(&s.x, SolveOptions::new().refine(true))?.solution()
+        s.b.solve_with(&s.x, SolveOptions::new().refine(true))?.solution(),
+        s.b.solve_with(&s.x, SolveOptions::new())?.rcond()
     ),
-    case!(single "solve_and_rcond", s => s.b.solve_and_rcond(&s.x)?.0, s.b.solve_and_rcond(&s.x)?.1),
     case!(batch "inv", s => s.b.inv()?),
     case!(batch "det, slogdet", s => s.b.det()?, s.b.slogdet()?.1),
     case!(batch "rcond", s => s.b.rcond()?),
