@@ -41,12 +41,16 @@ pub enum Zero {}
 
 mod sealed {
     pub trait Sealed {}
+    /// Keeps the types of other crates out of `R`.
+    pub trait Pair<R> {}
 }
-use sealed::Sealed;
+use sealed::{Pair, Sealed};
 
 impl Sealed for One {}
 impl Sealed for Two {}
 impl Sealed for Three {}
+impl<K: Kind, R: Kind> Pair<R> for K {}
+impl<K: Kind> Pair<Zero> for K {}
 
 /// [`One`], [`Two`] or [`Three`].
 pub trait Kind: Sealed + Copy + Debug + Send + Sync + 'static {
@@ -203,7 +207,7 @@ impl Single for Two {
     message = "arrays of the kinds `{Self}` and `{R}` cannot meet entry by entry",
     note = "repeat a vector with `broadcast_rows()` or `broadcast_cols()`"
 )]
-pub trait Join<R>: Kind {
+pub trait Join<R>: Kind + Pair<R> {
     /// The kind of the result.
     type Output: Kind;
 }
@@ -227,8 +231,17 @@ impl Join<Three> for Two {
     type Output = Three;
 }
 
-/// The kinds that can be multiplied, and so also solved for.
-pub trait Times<R>: Kind {
+/// The kinds that can be multiplied, and so also solved for. No other crate can add a pair:
+///
+/// ```compile_fail,E0277
+/// use orthant::kind::{Times, Two};
+///
+/// struct Mine;
+/// impl Times<Mine> for orthant::kind::One {
+///     type Output = Two;
+/// }
+/// ```
+pub trait Times<R>: Kind + Pair<R> {
     /// The kind of the result.
     type Output: Kind;
 }

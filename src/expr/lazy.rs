@@ -118,6 +118,11 @@ impl<T: Element, D, K> Debug for Expr<'_, T, D, K> {
     }
 }
 
+mod sealed {
+    /// It has the parameters, or a type of another crate among them would allow an impl there.
+    pub trait Sealed<T, D, K> {}
+}
+
 /// A borrowed array or an expression. The traits of this module give their methods to all of these.
 ///
 /// ```
@@ -127,7 +132,9 @@ impl<T: Element, D, K> Debug for Expr<'_, T, D, K> {
 /// assert_eq!(total.eval()?, vector![4.0, 8.0]);
 /// # Ok::<(), Error>(())
 /// ```
-pub trait IntoExpr<'a, T, D, K>: Sized {
+///
+/// This trait is sealed.
+pub trait IntoExpr<'a, T, D, K>: Sized + sealed::Sealed<T, D, K> {
     /// The same values as an expression.
     fn expr(self) -> Expr<'a, T, D, K>;
 }
@@ -180,6 +187,8 @@ fn leaf<T, D, K: Kind>(x: Raw<'_>) -> Expr<'_, T, D, K> {
 
 macro_rules! operands {
     ($($Operand:ty => |$x:ident| $expr:expr,)*) => {$(
+        impl<'a, T, D, K: Kind> sealed::Sealed<T, D, K> for $Operand {}
+
         impl<'a, T, D, K: Kind> IntoExpr<'a, T, D, K> for $Operand {
             fn expr(self) -> Expr<'a, T, D, K> {
                 let $x = self;

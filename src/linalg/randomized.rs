@@ -13,8 +13,9 @@ use crate::kind::Two;
 use crate::{Device, Ref};
 
 /// The options of [`Ref::svd_randomized_with`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
+#[non_exhaustive]
 pub struct RandomizedSvdOptions {
     oversampling: usize,
     iterations: usize,

@@ -3,7 +3,7 @@
 use std::ops::RangeBounds;
 
 use orthant_core::call::Part;
-use orthant_core::{Result, Scalar};
+use orthant_core::{Real, Result, Scalar};
 
 use crate::kind::Two;
 use crate::linalg::eigen::definite::{self, Input};
@@ -41,9 +41,9 @@ impl<T: Scalar, D: Device> Hermitian<'_, T, D, Two> {
     /// # Errors
     /// The same, but for [`NotHermitian`](crate::Error::NotHermitian).
     #[track_caller]
-    pub fn eigh_between(&self, low: f64, high: f64) -> Result<Eigh<T, D>> {
+    pub fn eigh_between(&self, low: T::Real, high: T::Real) -> Result<Eigh<T, D>> {
         let (a, reading) = self.input();
-        part::pairs(a, reading, Part::Values(low, high))
+        part::pairs(a, reading, Part::Values(low.to_f64(), high.to_f64()))
     }
 
     /// See [`Ref::eigvalsh_between`](crate::Ref::eigvalsh_between).
@@ -51,9 +51,9 @@ impl<T: Scalar, D: Device> Hermitian<'_, T, D, Two> {
     /// # Errors
     /// The same, but for [`NotHermitian`](crate::Error::NotHermitian).
     #[track_caller]
-    pub fn eigvalsh_between(&self, low: f64, high: f64) -> Result<Vector<T::Real, D>> {
+    pub fn eigvalsh_between(&self, low: T::Real, high: T::Real) -> Result<Vector<T::Real, D>> {
         let (a, reading) = self.input();
-        part::values(a, reading, Part::Values(low, high))
+        part::values(a, reading, Part::Values(low.to_f64(), high.to_f64()))
     }
 
     /// See [`Ref::eigh_generalized`](crate::Ref::eigh_generalized).

@@ -25,8 +25,9 @@ const STALLED: f64 = 0.75;
 const ESTIMATE_MARGIN: f64 = 10.0;
 
 /// The options of [`Ref::solve_with`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[must_use]
+#[non_exhaustive]
 pub struct SolveOptions {
     refine: bool,
 }

@@ -3,7 +3,7 @@
 use std::ops::{Bound, Range, RangeBounds};
 
 use orthant_core::call::{self, EighPart, Part, Reduce};
-use orthant_core::{Dtype, Result, Scalar, fail};
+use orthant_core::{Dtype, Real, Result, Scalar, fail};
 
 use crate::gate::{Raw, Tensor, maps, trace, transfer};
 use crate::kind::Two;
@@ -182,8 +182,8 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
     /// is NaN or `low` is above `high`.
     #[track_caller]
     #[doc(alias = "subset_by_value")]
-    pub fn eigh_between(&self, low: f64, high: f64) -> Result<Eigh<T, D>> {
-        pairs(self.raw(), Reading::Hermitian, Part::Values(low, high))
+    pub fn eigh_between(&self, low: T::Real, high: T::Real) -> Result<Eigh<T, D>> {
+        pairs(self.raw(), Reading::Hermitian, Part::Values(low.to_f64(), high.to_f64()))
     }
 
     /// The values of [`eigh_between`](Self::eigh_between) alone.
@@ -191,7 +191,7 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
     /// # Errors
     /// As for [`eigh_between`](Self::eigh_between).
     #[track_caller]
-    pub fn eigvalsh_between(&self, low: f64, high: f64) -> Result<Vector<T::Real, D>> {
-        values(self.raw(), Reading::Hermitian, Part::Values(low, high))
+    pub fn eigvalsh_between(&self, low: T::Real, high: T::Real) -> Result<Vector<T::Real, D>> {
+        values(self.raw(), Reading::Hermitian, Part::Values(low.to_f64(), high.to_f64()))
     }
 }

@@ -26,6 +26,7 @@ use crate::{Array, Cpu, Device, Ref};
 /// The options of [`Ref::lstsq_with`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
+#[non_exhaustive]
 pub struct LstsqOptions {
     cutoff: Option<f64>,
     refine: bool,
@@ -104,11 +105,6 @@ impl<T: Scalar, D: Device, K: Kind> Lstsq<T, D, K> {
         self.solution
     }
 
-    /// The rank with which the problem was solved. For a batch it is min(m, n).
-    pub fn rank(&self) -> usize {
-        self.rank
-    }
-
     /// `‖b − A·x‖` for each column of `b`.
     pub fn residual_norms(&self) -> &Ref<T::Real, D, K::Column> {
         &self.residual_norms
@@ -116,6 +112,11 @@ impl<T: Scalar, D: Device, K: Kind> Lstsq<T, D, K> {
 }
 
 impl<T: Scalar, D: Device, K: Single> Lstsq<T, D, K> {
+    /// The rank with which the problem was solved.
+    pub fn rank(&self) -> usize {
+        self.rank
+    }
+
     /// `‖b − A·x‖`, over all columns of `b` together.
     pub fn residual_norm(&self) -> T::Real {
         K::number(&self.residual_norm)

@@ -37,8 +37,10 @@ fn places_and_bounds_pick_the_same_pairs<T: Scalar>(device: &AnyDevice) -> Resul
         let (a, want) = (random::<T>(1).with_eigenvalues(&values), &values[places.clone()]);
         let (judge, uplo) = (Judge::new::<T>(n, &(n, &places)), [Uplo::Lower, Uplo::Upper][k % 2]);
         let (x, half) = (put::<T, _>(device, &a)?, put::<T, _>(device, &triangle(&a, uplo, NAN))?);
-        let (half, [low, high]) =
-            (half.hermitian(uplo), [places.start, places.end].map(|i| i as f64 - 2.5));
+        let (half, [low, high]) = (
+            half.hermitian(uplo),
+            [places.start, places.end].map(|i| T::Real::from_f64(i as f64 - 2.5)),
+        );
         check(&judge, &a, x.eigh_range(places.clone())?, want)?;
         check(&judge, &a, half.eigh_range(places.clone())?, want)?;
         check(&judge, &a, x.eigh_between(low, high)?, want)?;
@@ -66,7 +68,8 @@ fn a_part_of_a_cluster_is_orthonormal<T: Scalar>(device: &AnyDevice) -> Result<(
         let x = put::<T, _>(device, &a)?;
         check(&judge, &a, x.eigh_range(3..=12)?, &values[3..=12])?;
         check(&judge, &a, x.eigh_range(n - 9..)?, &values[n - 9..])?;
-        check(&judge, &a, x.eigh_between(f64::NEG_INFINITY, f64::INFINITY)?, &values)?;
+        let far = T::Real::from_f64(f64::INFINITY);
+        check(&judge, &a, x.eigh_between(-far, far)?, &values)?;
     }
     Ok(())
 }
@@ -79,12 +82,14 @@ fn bounds_are_open_below_at_any_scale<T: Scalar>(device: &AnyDevice) -> Result<(
             shifted(&Mat::column(&[2.0, 3.0, 4.0]), shift),
         );
         let [low, _, high] = want.reals()[..] else { unreachable!() };
+        let [low, high, beyond, far] =
+            [low, high, 2.0 * high, f64::INFINITY].map(T::Real::from_f64);
         Judge::new::<T>(5, &shift).near(
             "(2, 4]",
             &get(&*x.eigvalsh_between(low, high)?)?,
             &want.block(1..3, 0..1),
         );
-        assert_eq!(x.eigh_between(2.0 * high, f64::INFINITY)?.vectors().shape(), (5, 0));
+        assert_eq!(x.eigh_between(beyond, far)?.vectors().shape(), (5, 0));
     }
     Ok(())
 }

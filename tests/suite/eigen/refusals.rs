@@ -24,8 +24,12 @@ fn operations<T: Scalar>() -> [(&'static str, &'static str, bool, Operation<T>);
         ("schur", "", true, |a, _| a.schur().map(drop)),
         ("eigh_range", "", false, |a, _| a.eigh_range(..1).map(drop)),
         ("eigvalsh_range", "", false, |a, _| a.eigvalsh_range(..1).map(drop)),
-        ("eigh_between", "", false, |a, _| a.eigh_between(0.0, 9.0).map(drop)),
-        ("eigvalsh_between", "", false, |a, _| a.eigvalsh_between(0.0, 9.0).map(drop)),
+        ("eigh_between", "", false, |a, _| {
+            a.eigh_between(T::Real::default(), T::Real::MAX).map(drop)
+        }),
+        ("eigvalsh_between", "", false, |a, _| {
+            a.eigvalsh_between(T::Real::default(), T::Real::MAX).map(drop)
+        }),
         ("eigh_generalized", "b", false, |a, b| a.eigh_generalized(b).map(drop)),
         ("eigvalsh_generalized", "b", false, |a, b| a.eigvalsh_generalized(b).map(drop)),
         ("eig_generalized", "b", true, |a, b| a.eig_generalized(b).map(drop)),
