@@ -192,6 +192,12 @@ pub struct Eigh<T: Scalar, D: Device = Cpu, K: Matrices = Two> {
     vectors: Array<T, D, K>,
 }
 
+impl<T: Scalar, K: Matrices> Clone for Eigh<T, Cpu, K> {
+    fn clone(&self) -> Self {
+        Self { values: self.values.clone(), vectors: self.vectors.clone() }
+    }
+}
+
 impl<T: Scalar, D: Device, K: Matrices> Eigh<T, D, K> {
     pub(crate) fn wrap((values, vectors): (Tensor, Tensor)) -> Self {
         Self { values: Array::wrap(values), vectors: Array::wrap(vectors) }

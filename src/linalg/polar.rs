@@ -38,6 +38,12 @@ pub struct Polar<T: Scalar, D: Device = Cpu, K: Matrices = Two> {
     p: Array<T, D, K>,
 }
 
+impl<T: Scalar, K: Matrices> Clone for Polar<T, Cpu, K> {
+    fn clone(&self) -> Self {
+        Self { u: self.u.clone(), p: self.p.clone() }
+    }
+}
+
 impl<T: Scalar, D: Device, K: Matrices> Polar<T, D, K> {
     fn wrap((u, p): (Tensor, Tensor)) -> Self {
         Self { u: Array::wrap(u), p: Array::wrap(p) }

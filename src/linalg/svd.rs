@@ -134,6 +134,12 @@ pub struct Svd<T: Scalar, D: Device = Cpu, K: Matrices = Two> {
     vh: Array<T, D, K>,
 }
 
+impl<T: Scalar, K: Matrices> Clone for Svd<T, Cpu, K> {
+    fn clone(&self) -> Self {
+        Self { u: self.u.clone(), s: self.s.clone(), vh: self.vh.clone() }
+    }
+}
+
 impl<T: Scalar, D: Device, K: Matrices> Svd<T, D, K> {
     pub(super) fn wrap(Factors { u, s, vh, .. }: Factors) -> Self {
         Self { u: Array::wrap(u), s: Array::wrap(s), vh: Array::wrap(vh) }

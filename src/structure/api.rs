@@ -46,6 +46,16 @@ pub trait Structure<T: Scalar, D: Device, K: Matrices>: Storage<T, D, K> {
         K::position(self.storage_of().dims())
     }
 
+    /// The number of rows of the matrix that it stands for.
+    fn nrows(&self) -> usize {
+        self.storage_of().scheme.rows
+    }
+
+    /// The number of columns of the matrix that it stands for.
+    fn ncols(&self) -> usize {
+        self.storage_of().scheme.cols
+    }
+
     /// The entry at a position, stored or not, on any device.
     ///
     /// ```
@@ -58,6 +68,7 @@ pub trait Structure<T: Scalar, D: Device, K: Matrices>: Storage<T, D, K> {
     /// # Errors
     /// [`Error::OutOfRange`](crate::Error::OutOfRange).
     #[track_caller]
+    #[doc(alias = "get")]
     fn entry(&self, position: K::Position) -> Result<T> {
         operation("entry", |op| entry(op, self.storage_of().valid(op)?, K::index(position)))
             .map(Option::unwrap_or_default)

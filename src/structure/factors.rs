@@ -8,8 +8,9 @@ use orthant_core::{Result, Scalar};
 use super::api::Storage;
 use super::form::TwoSidedBand;
 use super::solvers::{cholesky, lu};
+use super::stored::Owned;
 use super::{Compact, HermitianBanded, HermitianPacked, TriangularBanded};
-use crate::gate::{Raw, operation};
+use crate::gate::{Raw, Tensor, operation};
 use crate::kind::Two;
 use crate::linalg::intake::Reading;
 use crate::linalg::solver::{Factored, Prepared, Solver};
@@ -34,7 +35,11 @@ pub struct BandedLu<T, D = Cpu> {
 /// ```
 /// # use orthant::prelude::*;
 /// let a = HermitianBanded::from_bands(&matrix![[4.0, 5.0], [2.0, 0.0]], Uplo::Lower)?;
-/// assert_eq!(a.cholesky()?.into_parts()?.to_dense()?, matrix![[2.0, 0.0], [1.0, 2.0]]);
+/// let cholesky = a.cholesky()?;
+/// let l = cholesky.l()?;
+/// assert_eq!((l.nrows(), l.ncols()), (2, 2));
+/// assert_eq!(l.to_dense()?, matrix![[2.0, 0.0], [1.0, 2.0]]);
+/// assert_eq!(cholesky.into_parts()?.to_dense()?, l.to_dense()?);
 /// # Ok::<(), Error>(())
 /// ```
 pub struct BandedCholesky<T, D = Cpu> {
@@ -86,7 +91,18 @@ impl<T: Scalar, D: Device> HermitianPacked<T, D> {
 }
 
 impl<T: Scalar, D: Device> BandedCholesky<T, D> {
-    /// `L`: a lower band with a real, positive diagonal.
+    /// A copy of `L`: a lower band with a real, positive diagonal.
+    ///
+    /// # Errors
+    /// [`OutOfMemory`](crate::Error::OutOfMemory).
+    #[track_caller]
+    pub fn l(&self) -> Result<TriangularBanded<T, D>> {
+        let Owned { data, scheme } = &self.factors.l;
+        let data = operation("l", |_| Tensor::copy_of(data.read()))?;
+        Ok(Compact::wrap(Owned { data, scheme: *scheme }))
+    }
+
+    /// [`l`](Self::l), with no copy.
     ///
     /// # Errors
     /// None at present. It returns a `Result` as [`Cholesky::into_parts`] does.

@@ -83,6 +83,12 @@ pub struct Eig<T: Scalar, D: Device = Cpu, K: Matrices = Two> {
     right: Array<T::Complex, D, K>,
 }
 
+impl<T: Scalar, K: Matrices> Clone for Eig<T, Cpu, K> {
+    fn clone(&self) -> Self {
+        Self { values: self.values.clone(), left: self.left.clone(), right: self.right.clone() }
+    }
+}
+
 impl<T: Scalar, D: Device, K: Matrices> Eig<T, D, K> {
     #[track_caller]
     fn of(op: &'static str, a: Raw<'_>, b: Option<Raw<'_>>, left: bool) -> Result<Self> {

@@ -66,6 +66,12 @@ pub struct Schur<T: Scalar, D: Device = Cpu, K: Matrices = Two> {
     values: Array<T::Complex, D, K::Column>,
 }
 
+impl<T: Scalar, K: Matrices> Clone for Schur<T, Cpu, K> {
+    fn clone(&self) -> Self {
+        Self { t: self.t.clone(), z: self.z.clone(), values: self.values.clone() }
+    }
+}
+
 impl<T: Scalar, D: Device, K: Matrices> Schur<T, D, K> {
     /// `T`: upper triangular, with the eigenvalues on its diagonal.
     ///

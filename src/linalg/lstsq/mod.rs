@@ -84,6 +84,20 @@ pub struct Lstsq<T: Scalar, D: Device = Cpu, K: Kind = One> {
     rank: usize,
 }
 
+impl<T: Scalar, K: Kind> Clone for Lstsq<T, Cpu, K>
+where
+    K::PerItem<T::Real, Cpu>: Clone,
+{
+    fn clone(&self) -> Self {
+        Self {
+            solution: self.solution.clone(),
+            residual_norms: self.residual_norms.clone(),
+            residual_norm: self.residual_norm.clone(),
+            rank: self.rank,
+        }
+    }
+}
+
 impl<T: Scalar, D: Device, K: Kind> Lstsq<T, D, K> {
     fn wrap(Fit { x, residual_norms, rank }: Fit) -> Result<Self> {
         let residual_norm = K::per_item(residual_norms.lazy().per_item(Reduce::Norm).eval()?)?;
