@@ -45,12 +45,13 @@ impl<T: Scalar> DistMatrix<T> {
     pub fn lstsq(&self, b: &Self) -> Result<Lstsq<T>> {
         let (x, norms) = lstsq::lstsq(&self.block, &b.block)?;
         let rank = self.nrows().min(self.ncols());
+        let residual_norm = T::Real::from_f64(lstsq::total(&norms));
         let residual_norms = if self.nrows() == 0 {
             x.grid.all.agree("lstsq", Cpu::default().zero_vector(b.ncols()))?
         } else {
             reals(norms)
         };
-        Ok(Lstsq { solution: Self::wrap(x), rank, residual_norms })
+        Ok(Lstsq { solution: Self::wrap(x), rank, residual_norms, residual_norm })
     }
 
     /// `P·A = L·U`, for any shape. It succeeds on a singular matrix.
@@ -93,6 +94,16 @@ impl<T: Scalar> DistMatrix<T> {
         self.block.begin("qr")?;
         self.block.require_finite("qr", "a")?;
         Ok(Qr(qr::Factors::new("qr", self.block.copy("qr")?)?, PhantomData))
+    }
+
+    /// As [`qr`](Self::qr), in the matrix's own memory, which is lost on failure.
+    ///
+    /// # Errors
+    /// As for [`qr`](Self::qr).
+    pub fn into_qr(self) -> Result<Qr<T>> {
+        self.block.begin("into_qr")?;
+        self.block.require_finite("qr", "a")?;
+        Ok(Qr(qr::Factors::new("qr", self.block)?, PhantomData))
     }
 }
 
@@ -157,7 +168,7 @@ impl<T> Debug for Lu<T> {
 /// # use orthant_cluster::{DistMatrix, Grid};
 /// # let grid = Grid::new()?;
 /// let a = DistMatrix::from_fn(&grid, 500, 500, |i, j| if i == j { 4.0_f64 } else { 0.0 })?;
-/// assert_eq!(a.cholesky()?.l().norm_max()?, 2.0);
+/// assert_eq!(a.cholesky()?.l()?.norm_max()?, 2.0);
 /// # Ok::<(), orthant::Error>(())
 /// ```
 #[derive(Debug)]
@@ -174,8 +185,19 @@ impl<T: Scalar> Cholesky<T> {
     }
 
     /// `L`: lower triangular, with a real, positive diagonal.
-    pub fn l(&self) -> &DistMatrix<T> {
-        &self.0
+    ///
+    /// # Errors
+    /// None at present. It returns a `Result` as [`orthant::Cholesky::l`] does.
+    pub fn l(&self) -> Result<&DistMatrix<T>> {
+        Ok(&self.0)
+    }
+
+    /// [`l`](Self::l), with no copy.
+    ///
+    /// # Errors
+    /// As for [`l`](Self::l).
+    pub fn into_parts(self) -> Result<DistMatrix<T>> {
+        Ok(self.0)
     }
 }
 
@@ -214,6 +236,14 @@ impl<T: Scalar> Qr<T> {
     pub fn r(&self) -> Result<DistMatrix<T>> {
         self.0.r().map(DistMatrix::wrap)
     }
+
+    /// [`q`](Self::q) and [`r`](Self::r).
+    ///
+    /// # Errors
+    /// As for [`r`](Self::r).
+    pub fn into_parts(self) -> Result<(DistMatrix<T>, DistMatrix<T>)> {
+        Ok((self.q()?, self.r()?))
+    }
 }
 
 impl<T> Debug for Qr<T> {
@@ -237,6 +267,7 @@ pub struct Lstsq<T: Scalar> {
     solution: DistMatrix<T>,
     rank: usize,
     residual_norms: Vector<T::Real>,
+    residual_norm: T::Real,
 }
 
 impl<T: Scalar> Lstsq<T> {
@@ -258,5 +289,10 @@ impl<T: Scalar> Lstsq<T> {
     /// `‖b − A·x‖` for each column, on every rank.
     pub fn residual_norms(&self) -> &VectorRef<T::Real> {
         &self.residual_norms
+    }
+
+    /// `‖b − A·x‖` over all columns together, on every rank.
+    pub fn residual_norm(&self) -> T::Real {
+        self.residual_norm
     }
 }

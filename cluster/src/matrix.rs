@@ -21,7 +21,7 @@ use crate::linalg::products;
 /// # use orthant_cluster::{DistMatrix, Grid};
 /// let grid = Grid::new()?;
 /// let a = DistMatrix::from_fn(&grid, 1000, 300, |i, j| (i + j) as f64)?;
-/// let gram = a.adjoint()?.matmul(&a)?;
+/// let gram = a.to_adjoint()?.matmul(&a)?;
 /// assert_eq!(gram.shape(), (300, 300));
 /// assert!(gram.norm()? > 0.0);
 /// # Ok::<(), orthant::Error>(())
@@ -224,9 +224,9 @@ impl<T: Scalar> DistMatrix<T> {
     ///
     /// # Errors
     /// Those of [every collective call](crate#errors).
-    pub fn adjoint(&self) -> Result<Self> {
-        self.block.begin("adjoint")?;
-        self.block.adjoint("adjoint").map(Self::wrap)
+    pub fn to_adjoint(&self) -> Result<Self> {
+        self.block.begin("to_adjoint")?;
+        self.block.adjoint("to_adjoint").map(Self::wrap)
     }
 
     /// The matrix product. NaN propagates.

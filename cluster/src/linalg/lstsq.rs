@@ -46,3 +46,8 @@ pub(crate) fn lstsq(a: &Block, b: &Block) -> Result<(Block, Vec<f64>)> {
     x.rescale(&qr.shifts, &negated(&sides));
     Ok((x.finite(OP)?, norms))
 }
+
+/// The norm of the whole residual, from those of its columns.
+pub(crate) fn total(norms: &[f64]) -> f64 {
+    norms.iter().copied().fold(0.0, f64::hypot)
+}

@@ -60,7 +60,7 @@ impl<T: Scalar> Case<T> {
         let dealt = DistMatrix::scatter(grid, grid.size() / 2, Some(&*view))?;
         let mut doubled = self.many.try_clone()?;
         doubled.local_mut().update(|x| x * T::from_f64(2.0))?;
-        if let Some(got) = collect([&dealt, &self.many.adjoint()?, &doubled])? {
+        if let Some(got) = collect([&dealt, &self.many.to_adjoint()?, &doubled])? {
             assert_eq!(got, [a.adjoint(), a.adjoint(), a.scaled(2.0)]);
         }
         Ok(())
@@ -98,8 +98,9 @@ impl<T: Scalar> Case<T> {
     }
 
     fn qr(&self) -> Result<()> {
-        let qr = self.many.qr()?;
-        if let Some([q, r]) = collect([&qr.q()?, &qr.r()?])? {
+        let (qr, parts) = (self.many.qr()?, self.many.try_clone()?.into_qr()?.into_parts()?);
+        if let Some([q, r, own_q, own_r]) = collect([&qr.q()?, &qr.r()?, &parts.0, &parts.1])? {
+            self.judge.near("Q·R in place", &(&own_q * &own_r), &self.a);
             self.judge.near("Q·R", &(&q * &r), &self.a);
             self.judge.orthonormal("Q", &q);
             let is_positive = (0..r.rows).all(|i| r[(i, i)].im == 0.0 && r[(i, i)].re >= 0.0);
@@ -130,6 +131,8 @@ impl<T: Scalar> Case<T> {
         assert_eq!(fit.rank(), self.a.rows.min(self.a.cols));
         if let Some([x]) = collect([fit.solution()])? {
             let residual = &b - &(&self.a * &x);
+            let error = residual.norm() - fit.residual_norm().to_f64();
+            self.judge.small("all of ‖r‖", error.abs(), self.a.norm() * x.norm() + b.norm());
             for (j, norm) in fit.residual_norms().iter().enumerate() {
                 let error = residual.block(0..b.rows, j..j + 1).norm() - norm.to_f64();
                 self.judge.small("‖r‖", error.abs(), self.a.norm() * x.norm() + b.norm());
@@ -176,7 +179,9 @@ impl<T: Scalar> Case<T> {
 
     fn cholesky(&self) -> Result<()> {
         let (factor, (b, _, many)) = (self.many.cholesky()?, self.sides(2)?);
-        if let Some([l, x]) = collect([factor.l(), &factor.solve(&many)?])? {
+        let kept = self.many.cholesky()?.into_parts()?;
+        if let Some([l, kept, x]) = collect([factor.l()?, &kept, &factor.solve(&many)?])? {
+            self.judge.near("the kept L", &kept, &l);
             self.judge.near("L·Lᴴ", &(&l * &l.adjoint()), &self.a);
             self.judge.solves("A·x", &self.a, &x, &b);
             self.agrees("L", &l, &|a| get(&a.cholesky()?.into_parts()?))?;
