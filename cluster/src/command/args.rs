@@ -28,9 +28,13 @@ pub(super) struct Args {
 
 #[derive(Clone, Copy, ValueEnum)]
 pub(super) enum Type {
+    #[value(alias = "float32")]
     F32,
+    #[value(alias = "float64")]
     F64,
+    #[value(alias = "complex64")]
     C32,
+    #[value(alias = "complex128")]
     C64,
 }
 

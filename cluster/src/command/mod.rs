@@ -13,7 +13,7 @@ use clap::Parser;
 use orthant_core::{Dtype, Error, Result, fail};
 
 use crate::Grid;
-use crate::block::{Block, largest};
+use crate::block::Block;
 use crate::linalg::{lstsq, products, solve, spectral};
 
 /// Runs the command. All ranks get the same status, and rank 0 speaks for them.
@@ -75,12 +75,12 @@ fn run(args: &Args) -> Result<()> {
     match &args.task {
         Task::Solve(files) => {
             let solution = solve::solve(a, b)?;
-            done(Some(("rcond", solution.rcond)));
+            done(Some(("scaled_rcond", solution.rcond)));
             solution.x.write(&files.output, is_vector)?;
         }
         Task::Lstsq(files) => {
             let (x, residuals) = lstsq::lstsq(a, b)?;
-            done(Some(("residual", residuals.into_iter().fold(0.0, largest))));
+            done(Some(("residual_norm", lstsq::total(&residuals))));
             x.write(&files.output, is_vector)?;
         }
         Task::Matmul(files) => {
@@ -100,7 +100,7 @@ fn run(args: &Args) -> Result<()> {
         }
     }
     if grid.rank() == 0 {
-        let lines: Vec<_> = lines.iter().map(|(name, text)| format!("{name:<10}{text}")).collect();
+        let lines: Vec<_> = lines.iter().map(|(name, text)| format!("{name:<15}{text}")).collect();
         report(&lines.join("\n"));
     }
     Ok(())

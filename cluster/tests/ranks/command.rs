@@ -37,10 +37,16 @@ pub fn each_command_writes_its_result(setup: &Setup) {
 
     let (out, report) = succeeds(4, "solve a.npy b.npy --output x.npy --block 2");
     assert!(out.is_empty() && report.lines().count() == 4, "{out}{report}");
-    assert!(["a 2×2 grid with blocks of 2", "9×9 c64", "rcond"].iter().all(|w| report.contains(w)));
+    assert!(
+        ["a 2×2 grid with blocks of 2", "9×9 c64", "scaled_rcond "]
+            .iter()
+            .all(|w| report.contains(w))
+    );
     assert_eq!(Reader::open(at("x")).unwrap().shape(), [9]);
     judge.solves("solve", &a, &read("x"), &b);
-    succeeds(2, "lstsq tall.npy b.npy -o x.npy --dtype c64 --grid 2x1 --block 2");
+    let (_, report) =
+        succeeds(2, "lstsq tall.npy b.npy -o x.npy --dtype complex128 --grid 2x1 --block 2");
+    assert!(report.contains("\nresidual_norm "), "{report}");
     judge.fits(&tall, &read("x"), &b);
     succeeds(2, "matmul a.npy tall.npy -o x.npy");
     judge.near("matmul", &read("x"), &(&a * &tall));
