@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, ValueEnum};
+use orthant::AnyDevice;
 use orthant::io::ReadOptions;
 
 use crate::commands;
+use crate::failure::{Failure, Outcome};
 
 const EXAMPLES: &str = "\
 Files are Matrix Market, .npy, .npz, CSV or text, also gzipped. `-` is standard input, and
@@ -82,9 +84,9 @@ impl Dtype {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Common options")]
 pub struct Common {
-    /// cpu, native, mkl, cuda, cuda:N or best
-    #[arg(long, short, global = true, default_value = "cpu")]
-    pub device: String,
+    /// cpu, native, mkl, cuda, cuda:N or best [default: cpu]
+    #[arg(long, short, global = true)]
+    pub device: Option<String>,
     /// The type to compute in [default: that of the files]
     #[arg(long, global = true, ignore_case = true)]
     pub dtype: Option<Dtype>,
@@ -101,8 +103,27 @@ pub struct Common {
     pub reading: Reading,
 }
 
+impl Common {
+    pub fn open_device(&self) -> Outcome<AnyDevice> {
+        Ok(self.device.as_deref().unwrap_or("cpu").parse()?)
+    }
+
+    /// For the commands that work on no matrix file, where these would have no effect.
+    pub fn refuse_flags_for_files(&self, command: &str) -> Outcome<()> {
+        refuse(command, "--output", self.output.is_some())?;
+        refuse(command, "--dtype", self.dtype.is_some())?;
+        refuse(command, "--profile", self.profile)?;
+        refuse(command, "flag for reading files", self.reading != Reading::default())
+    }
+}
+
+/// Whoever gives a flag expects an effect, so one that has none is a wrong call.
+pub fn refuse(command: &str, flag: &str, is_given: bool) -> Outcome<()> {
+    if is_given { Err(Failure::Usage(format!("{command} takes no {flag}"))) } else { Ok(()) }
+}
+
 /// Each flag is the option of the same name in [`ReadOptions`].
-#[derive(clap::Args)]
+#[derive(Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Reading files")]
 pub struct Reading {
     /// The character between a table's cells, or `tab` or `space` [default: found]

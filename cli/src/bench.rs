@@ -7,7 +7,6 @@ use orthant::prelude::*;
 use serde_json::{Value, json};
 
 use crate::args::Common;
-use crate::doctor::refuse_flags_for_files;
 use crate::failure::{Failure, Outcome};
 use crate::spinner::Spinner;
 
@@ -22,9 +21,9 @@ pub struct Bench {
 
 impl Bench {
     pub fn run(&self, common: &Common) -> Outcome<()> {
-        refuse_flags_for_files("bench", common)?;
+        common.refuse_flags_for_files("bench")?;
         let end = Instant::now() + Duration::from_secs(self.seconds.into());
-        let devices = if common.device == "cpu" { present() } else { vec![common.device.parse()?] };
+        let devices = if common.device.is_some() { vec![common.open_device()?] } else { present() };
         let columns = measure_all(&devices, end);
         let text = if common.json { to_json(&columns).to_string() } else { to_text(&columns) };
         writeln!(io::stdout(), "{text}")?;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use orthant::doctor::{Finding, Report, Status, examine};
 use serde_json::{Value, json};
 
-use crate::args::Common;
+use crate::args::{Common, refuse};
 use crate::failure::{Failure, Outcome};
 
 /// Report each engine, why one is absent, and the cure
@@ -16,7 +16,8 @@ pub struct Doctor {}
 
 impl Doctor {
     pub fn run(&self, common: &Common) -> Outcome<()> {
-        refuse_flags_for_files("doctor", common)?;
+        common.refuse_flags_for_files("doctor")?;
+        refuse("doctor", "--device", common.device.is_some())?;
         let report = examine();
         let text = if common.json { to_json(&report).to_string() } else { report.to_string() };
         writeln!(io::stdout(), "{text}")?;
@@ -25,14 +26,6 @@ impl Doctor {
             None => Ok(()),
         }
     }
-}
-
-/// Whoever gives one of these expects a file or a type that would not come.
-pub fn refuse_flags_for_files(command: &str, common: &Common) -> Outcome<()> {
-    if common.output.is_some() || common.dtype.is_some() {
-        return Err(Failure::Usage(format!("{command} takes neither --output nor --dtype")));
-    }
-    Ok(())
 }
 
 fn paths(paths: &[PathBuf]) -> Value {

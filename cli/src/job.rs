@@ -80,7 +80,7 @@ impl Job {
         if inputs.iter().filter(|&&path| path == Path::new("-")).count() > 1 {
             return Err(Failure::Usage("standard input can be read only once".into()));
         }
-        let device: AnyDevice = common.device.parse()?;
+        let device = common.open_device()?;
         let spinner = Spinner::new();
         let files = inputs.iter().map(|path| open(path, common, &spinner));
         let files = files.collect::<Outcome<Vec<_>>>()?;

@@ -27,9 +27,6 @@ fn main() -> ExitCode {
 }
 
 fn dispatch(Args { command, common }: Args) -> Outcome<()> {
-    if common.profile && matches!(command, Command::Doctor(_) | Command::Bench(_)) {
-        return Err(failure::Failure::Usage("--profile is for commands that work on files".into()));
-    }
     match command {
         Command::Solve(task) => job::run(&task, &common),
         Command::Lstsq(task) => job::run(&task, &common),
@@ -47,6 +44,9 @@ fn dispatch(Args { command, common }: Args) -> Outcome<()> {
         Command::Bench(bench) => bench.run(&common),
         Command::Replay(replay) => replay.run(&common),
         Command::Completions { shell } => {
+            common.refuse_flags_for_files("completions")?;
+            args::refuse("completions", "--device", common.device.is_some())?;
+            args::refuse("completions", "--json", common.json)?;
             // The generator panics if its writer fails, as a closed pipe does.
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Args::command(), "orthant", &mut script);

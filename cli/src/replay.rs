@@ -3,11 +3,9 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use orthant::AnyDevice;
 use serde_json::json;
 
 use crate::args::Common;
-use crate::doctor::refuse_flags_for_files;
 use crate::failure::{Failure, Outcome};
 
 const HELP: &str = "\
@@ -27,8 +25,8 @@ pub struct Replay {
 
 impl Replay {
     pub fn run(&self, common: &Common) -> Outcome<()> {
-        refuse_flags_for_files("replay", common)?;
-        let replay = orthant::replay(&self.dump, &common.device.parse::<AnyDevice>()?)?;
+        common.refuse_flags_for_files("replay")?;
+        let replay = orthant::replay(&self.dump, &common.open_device()?)?;
         let failure = replay.failure.as_ref().map(ToString::to_string);
         let text = if common.json {
             let fields = json!({

@@ -45,4 +45,15 @@ fn bench_gives_the_rate_that_its_order_and_time_imply() {
 fn an_absent_engine_and_a_flag_without_effect_are_refused() {
     let calls = ["bench --device mkl", "bench --seconds 0", "doctor --output report.txt"];
     assert_eq!(calls.map(|call| orthant(call).status.code()), [1, 2, 2].map(Some));
+    for (call, cause) in [
+        ("doctor --device cpu", "doctor takes no --device"),
+        ("doctor --no-header", "doctor takes no flag for reading files"),
+        ("bench --skip-rows 1", "bench takes no flag for reading files"),
+        ("replay dumps --profile", "replay takes no --profile"),
+        ("completions bash --json", "completions takes no --json"),
+    ] {
+        let output = orthant(call);
+        assert_eq!(output.status.code(), Some(2), "{call}");
+        assert!(String::from_utf8_lossy(&output.stderr).contains(cause), "{output:?}");
+    }
 }
