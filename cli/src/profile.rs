@@ -1,6 +1,6 @@
 //! A profile as JSON.
 
-use orthant::{OperationProfile, Profile};
+use orthant::{OperationProfile, Profile, RoundTrip};
 use serde_json::{Value, json};
 
 /// Joules that are not available are `null`.
@@ -23,10 +23,19 @@ pub fn to_json(profile: &Profile) -> Value {
             "set_up": row.set_up,
         })
     };
+    let round_trip = |trip: &RoundTrip| {
+        json!({
+            "download": trip.download.to_string(),
+            "upload": trip.upload.to_string(),
+            "count": trip.count,
+            "bytes": trip.bytes,
+        })
+    };
     json!({
         "seconds": profile.seconds,
         "peak_bytes": profile.peak_bytes,
         "joules": profile.joules,
         "operations": Value::from_iter(profile.operations.iter().map(operation)),
+        "round_trips": Value::from_iter(profile.round_trips.iter().map(round_trip)),
     })
 }

@@ -22,7 +22,8 @@ fn the_variables_stop_and_save_a_call_and_replay_repeats_it() {
     assert!(again.stdout.contains("gemm(a f64 2×2, b f64 2×2)"), "{}", again.stdout);
     assert!(again.stderr.contains(&format!("gemm on native: {cause}")), "{}", again.stderr);
     let json: serde_json::Value =
-        serde_json::from_str(&shell.run("replay dumps --json").stdout).unwrap();
+        serde_json::from_str(&shell.run("replay dumps -d native --json").stdout).unwrap();
+    assert!(json["engine"] == "native" && json["version"].is_string(), "{json}");
     assert!(json["failure"].as_str().unwrap().ends_with(cause));
 
     let damaged = shell.with("dumps/gemm-1/a.npy", "oops").run("replay dumps/gemm-1");

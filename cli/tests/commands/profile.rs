@@ -16,6 +16,7 @@ fn the_profile_joins_the_report_and_leaves_the_result_alone() {
     let rows = profile["operations"].as_array().unwrap();
     let product = rows.iter().find(|row| row["name"] == "matmul").unwrap();
     assert!(product["flops"].as_f64() >= Some(16.0) && product["joules"].is_null());
+    assert_eq!(profile["round_trips"], serde_json::json!([]));
     assert_eq!(shell.run("doctor --profile").status, Some(2));
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::path::Path;
 
-use orthant_core::{Error, Result, fail};
+use orthant_core::{EngineInfo, Error, Result, fail};
 
 use super::load::{Loaded, find, load};
 use crate::check::case::{self, is_input};
@@ -23,8 +23,8 @@ pub struct Replay {
     pub saved_engine: String,
     /// The error that it gave there.
     pub saved_error: String,
-    /// The engine that has run it now, with its version.
-    pub engine: String,
+    /// The engine that has run it now.
+    pub engine: EngineInfo,
     /// The engine that the new result was held against, if a second one here runs the call.
     pub shadow: Option<String>,
     /// The error that it gives now, if it fails again. It is [`Unavailable`](Error::Unavailable) if
@@ -121,7 +121,7 @@ fn replay_on(path: &Path, cx: &Context) -> Result<Replay> {
         call: format!("{}({})", case.call.name(), inputs.join(", ")),
         saved_engine: engine,
         saved_error: error,
-        engine: cx.engine().describe().to_string(),
+        engine: cx.engine().describe(),
         shadow: second.map(|second| second.name()),
         failure,
         difference,
