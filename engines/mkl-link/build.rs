@@ -5,6 +5,12 @@ fn main() {
     // The suite asks for this feature of `orthant` as if it were ours.
     println!("cargo::rustc-check-cfg=cfg(feature, values(\"io\"))");
     println!("cargo::rustc-cfg=feature=\"io\"");
+    if cfg!(all(feature = "openmp", feature = "sequential")) {
+        println!(
+            "cargo::error=the features `openmp` and `sequential` exclude each other; `sequential` \
+             needs `default-features = false`"
+        );
+    }
     #[cfg(any(feature = "openmp", feature = "sequential"))]
     {
         use intel_mkl_tool::{Config, DataModel, Library, LinkType, Threading};

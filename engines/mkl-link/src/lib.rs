@@ -5,7 +5,7 @@
 //!
 //! ```no_run
 //! orthant_mkl_link::install()?;
-//! # Ok::<(), orthant_core::Error>(())
+//! # Ok::<(), orthant::Error>(())
 //! ```
 //!
 //! # Building
@@ -18,7 +18,7 @@
 //! | Features | What is linked |
 //! |---|---|
 //! | `openmp`, the default | MKL and Intel's OpenMP |
-//! | `sequential` alone | MKL for one thread |
+//! | `sequential`, with `default-features = false` | MKL for one thread |
 //! | none | nothing; `cargo check` then holds Orthant's signatures against `cblas-sys` and `lapacke-sys` |
 //!
 //! With no MKL installed the build fails and says so. By then intel-mkl-src may have begun to
@@ -29,13 +29,13 @@ mod symbols;
 
 #[cfg(any(feature = "openmp", feature = "sequential"))]
 use intel_mkl_src as _;
-use orthant_core::Result;
+use orthant::Result;
 use orthant_mkl::Mkl;
 
 /// Makes Orthant use the linked MKL for the rest of the process. A second call does nothing.
 ///
 /// # Errors
-/// [`Error::Unavailable`](orthant_core::Error::Unavailable) if Orthant has already looked for an
+/// [`Error::Unavailable`](orthant::Error::Unavailable) if Orthant has already looked for an
 /// MKL to load.
 pub fn install() -> Result<()> {
     // SAFETY: the features link an LP64 MKL, and the compiler has checked the signatures.
