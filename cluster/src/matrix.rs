@@ -202,6 +202,15 @@ impl<T: Scalar> DistMatrix<T> {
     }
 
     /// For each row of [`local`](Self::local), its index in the whole matrix.
+    ///
+    /// ```no_run
+    /// # use orthant_cluster::{DistMatrix, Grid};
+    /// let a = DistMatrix::from_fn(&Grid::new()?, 500, 500, |i, _| i as f64)?;
+    /// for (here, row) in a.local_rows().into_iter().enumerate() {
+    ///     assert!((0..a.local().ncols()).all(|col| a.local()[(here, col)] == row as f64));
+    /// }
+    /// # Ok::<(), orthant::Error>(())
+    /// ```
     pub fn local_rows(&self) -> Vec<usize> {
         self.block.rows.indices()
     }

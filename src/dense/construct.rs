@@ -163,7 +163,15 @@ impl<T: Element> Matrix<T> {
         MatrixView::from_col_major(values, rows, cols)?.try_clone()
     }
 
-    /// Takes over the memory of `values`, which hold one column after another.
+    /// Takes over the memory of `values`, which hold one column after another. NumPy's default is
+    /// the other order, that of [`from_row_major`](Self::from_row_major).
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let a = Matrix::<f64>::from_vec(vec![1.0, 2.0, 3.0, 4.0], 2, 2)?;
+    /// assert_eq!(a, matrix![[1.0, 3.0], [2.0, 4.0]]);
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     /// [`Error::Shape`](crate::Error::Shape) unless there are `rows·cols` values.

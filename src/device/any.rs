@@ -40,6 +40,14 @@ impl AnyDevice {
 
     /// A new handle to the same engine and memory that watches every call, with counters of its own.
     ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let device: AnyDevice = "native".parse()?;
+    /// let x = vector![1.0_f64, 0.0].to(&device.with_checks(orthant::Checks::new().finite(true))?)?;
+    /// assert!(matches!(x.ln().eval(), Err(Error::MadeNonFinite { .. })));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// Those of [`Checks`].
     pub fn with_checks(&self, checks: Checks) -> Result<Self> {

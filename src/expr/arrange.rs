@@ -40,6 +40,14 @@ pub trait Arrange<'a, T: Element, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
 
     /// The batch whose item `k` is filled with entry `k` of this vector, in the shape of the other
     /// operand's items.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let (items, weights) = (Batch::from_fn(2, 1, 2, |_, _, _| 3.0_f64), vector![1.0, 10.0]);
+    /// let weighted = items.mul_elem(weights.broadcast_items()).eval()?;
+    /// assert_eq!(weighted.item(1), matrix![[30.0, 30.0]]);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn broadcast_items(self) -> Expr<'a, T, D, Three>
     where
         K: Kind<Position = usize>,

@@ -183,7 +183,7 @@ pub trait Functions<'a, T: Scalar, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
         self.expr().unary(Unary::Atanh)
     }
 
-    /// The sine and the cosine.
+    /// The sine and the cosine. Each is evaluated on its own.
     #[doc(alias = "sincos")]
     fn sin_cos(self) -> (Expr<'a, T, D, K>, Expr<'a, T, D, K>) {
         let x = self.expr();

@@ -198,7 +198,16 @@ pub trait RealFunctions<'a, T: Real, D: Device, K: Kind>: IntoExpr<'a, T, D, K> 
         self.expr().binary(Binary::Complex, im.into_tree())
     }
 
-    /// The whole and the fractional part.
+    /// The whole and the fractional part, `(trunc, fract)`: the reverse of NumPy's order. Each is
+    /// evaluated on its own.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let x = vector![2.25_f64, -1.5];
+    /// let (whole, fraction) = x.modf();
+    /// assert_eq!((whole.eval()?, fraction.eval()?), (vector![2.0, -1.0], vector![0.25, -0.5]));
+    /// # Ok::<(), Error>(())
+    /// ```
     fn modf(self) -> (Expr<'a, T, D, K>, Expr<'a, T, D, K>) {
         let x = self.expr();
         (x.clone().trunc(), x.fract())
@@ -216,7 +225,7 @@ pub trait RealFunctions<'a, T: Real, D: Device, K: Kind>: IntoExpr<'a, T, D, K> 
         Expr::wrap(clamped.refused(orthant_core::fail::invalid_argument("clamp", detail)))
     }
 
-    /// `max(x, 0)`.
+    /// `max(x, 0)`: the plain ReLU.
     fn ramp(self) -> Expr<'a, T, D, K> {
         Expr::wrap(self.expr().tree.max(0.0))
     }

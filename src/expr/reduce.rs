@@ -112,12 +112,12 @@ pub trait Reduce<'a, T: Element, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
     }
 
     /// The Euclidean norm of a vector, or the Frobenius norm of a matrix. It overflows or underflows
-    /// only if the result does.
+    /// only if the result does. A batch gives one number; for each item, use `per_item().norm()`.
     ///
     /// # Errors
     /// Those of [`Expr::eval`].
     #[track_caller]
-    #[doc(alias("nrm2", "frobenius"))]
+    #[doc(alias("nrm2", "norm_2", "frobenius"))]
     fn norm(self) -> Result<T::Real>
     where
         T: Scalar,

@@ -227,6 +227,13 @@ impl<T: Scalar, D: Device, K: Matrices> Eigh<T, D, K> {
 
     /// The orthonormal eigenvectors, as columns. In each, the first entry whose magnitude is within
     /// 0.1% of the largest is real and positive.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let eigh = matrix![[3.0_f64, 0.0], [0.0, 1.0]].eigh()?;
+    /// assert!((eigh.vectors() - matrix![[0.0, 1.0], [1.0, 0.0]]).norm()? < 1e-14);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn vectors(&self) -> &Ref<T, D, K> {
         &self.vectors
     }

@@ -18,7 +18,8 @@ pub(crate) fn measure<T: Element, D: Device, K: Kind>(
 }
 
 /// A vector counts as one column. The norm of an empty array is zero, and NaN propagates.
-/// [`norm`](crate::expr::Reduce::norm) is the Euclidean or Frobenius norm.
+/// [`norm`](crate::expr::Reduce::norm) is the Euclidean or Frobenius norm. Unlike these, it gives one
+/// number for a whole batch; for each item, use `per_item().norm()`.
 impl<T: Scalar, D: Device, K: Kind> Ref<T, D, K> {
     /// The largest sum of magnitudes in a column.
     ///

@@ -80,6 +80,13 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
 
     /// The polar decomposition `A = P·U`, where `P` is m×m.
     ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let polar = matrix![[0.0_f64, -3.0], [2.0, 0.0]].polar_left()?;
+    /// assert!((polar.p() - matrix![[3.0, 0.0], [0.0, 2.0]]).norm()? < 1e-14);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`svd`](Self::svd).
     #[track_caller]

@@ -104,6 +104,14 @@ impl<T: Scalar, D: Device, K: Kind> Ref<T, D, K> {
 impl<D: Device> IndicesRef<D> {
     /// Overwrites entry `i` with how often `i` occurs in `indices`, for loops that allocate nothing.
     ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let (labels, mut counts): (Indices, Indices) = (vector![2, 0, 2], vector![9, 9, 9]);
+    /// counts.assign_counts(&labels)?;
+    /// assert_eq!(counts, vector![1, 0, 2]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`counts`](crate::expr::Arrange::counts). Nothing is written then.
     #[track_caller]

@@ -144,6 +144,13 @@ pub trait Structure<T: Scalar, D: Device, K: Matrices>: Storage<T, D, K> {
 
     /// `b·A`. A vector goes in [`as_row`](Ref::as_row).
     ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let a = Diagonal::new(&vector![2.0_f64, 3.0])?;
+    /// assert_eq!(a.rmatmul(&matrix![[1.0, 10.0]])?, matrix![[2.0, 30.0]]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// Those of [`Structure`].
     #[track_caller]
@@ -187,6 +194,14 @@ pub trait Structure<T: Scalar, D: Device, K: Matrices>: Storage<T, D, K> {
     }
 
     /// `c = alpha·b·A + beta·c`, by the rules of [`matmul_into`](Self::matmul_into).
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let (a, mut c) = (Diagonal::new(&vector![2.0_f64, 3.0])?, matrix![[10.0, 20.0]]);
+    /// a.rmatmul_into(2.0, &matrix![[1.0, 1.0]], 1.0, &mut c)?;
+    /// assert_eq!(c, matrix![[14.0, 26.0]]);
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     /// Those of [`Structure`].

@@ -125,6 +125,14 @@ pub trait RankUpdate<T: Scalar, D: Device, K: Matrices>: StructureMut<T, D, K> {
 
     /// `self = alpha·a·b' + alpha'·b·a' + beta·self`. For a Hermitian matrix `beta` must be real.
     ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let (a, b, mut c) = (vector![1.0_f64, 2.0], vector![1.0, 0.0], Matrix::<f64>::identity(2));
+    /// c.hermitian_mut(Uplo::Lower).rank_2_update(1.0, &a, &b, 1.0)?;
+    /// assert_eq!(c, matrix![[3.0, 0.0], [2.0, 1.0]]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// Those of [`StructureMut`].
     #[track_caller]

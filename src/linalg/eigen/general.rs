@@ -108,6 +108,14 @@ impl<T: Scalar, D: Device, K: Matrices> Eig<T, D, K> {
     /// within 0.1% of the largest is real and positive.
     ///
     /// A defective matrix has too few, so some columns are then parallel, or nearly.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let eig = matrix![[1.0_f64, 3.0], [0.0, 5.0]].eig()?;
+    /// let second = vector![c64::new(0.6, 0.0), c64::new(0.8, 0.0)];
+    /// assert!((eig.vectors().col(1) - &second).norm()? < 1e-14);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn vectors(&self) -> &Ref<T::Complex, D, K> {
         &self.right
     }

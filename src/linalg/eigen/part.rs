@@ -177,6 +177,14 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
     /// The eigenvalues of a Hermitian matrix with `low < λ ≤ high`, and their vectors. The bounds may
     /// be infinite.
     ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let part = matrix![[2.0_f32, 1.0], [1.0, 2.0]].eigh_between(2.0, f32::INFINITY)?;
+    /// assert!((part.values()[0] - 3.0).abs() < 1e-5);
+    /// assert_eq!(part.vectors().shape(), (2, 1));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`eigh`](Self::eigh), and [`InvalidArgument`](crate::Error::InvalidArgument) if a bound
     /// is NaN or `low` is above `high`.

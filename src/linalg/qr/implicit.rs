@@ -100,6 +100,14 @@ impl<'a, T: Scalar, D: Device, K: Matrices> ImplicitQ<'a, T, D, K> {
 
     /// Overwrites `b` with `b·Q`.
     ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let mut b = matrix![[3.0_f64, 4.0]];
+    /// matrix![[3.0_f64], [4.0]].qr()?.implicit_q().apply_right(&mut b)?;
+    /// assert!((&b - matrix![[5.0, 0.0]]).norm()? < 1e-14);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`apply_left`](Self::apply_left).
     #[track_caller]

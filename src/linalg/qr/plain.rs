@@ -106,6 +106,13 @@ impl<T: Scalar, D: Device, K: Matrices> Qr<T, D, K> {
 
     /// The whole `Q`, m×m, which begins with the thin one.
     ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let qr = matrix![[3.0_f64], [4.0]].qr()?;
+    /// assert_eq!((qr.q()?.shape(), qr.q_full()?.shape()), ((2, 1), (2, 2)));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`NotFactored`](crate::Error::NotFactored) after a failed [`refactor`](Self::refactor).
     #[track_caller]

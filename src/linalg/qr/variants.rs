@@ -115,6 +115,13 @@ pub struct QrVariant<T, D = Cpu, K = Two> {
 impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     /// `A = L·Q`, where `L` is lower triangular and `Q` has orthonormal rows.
     ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let lq = matrix![[3.0_f64, 4.0]].lq()?;
+    /// assert!((lq.q()? - matrix![[0.6, 0.8]]).norm()? < 1e-14);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`NonFinite`](crate::Error::NonFinite).
     #[track_caller]
@@ -124,6 +131,13 @@ impl<T: Scalar, D: Device, K: Matrices> Ref<T, D, K> {
     }
 
     /// `A = Q·L`, where `Q` has orthonormal columns and `L` is lower triangular.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let ql = matrix![[3.0_f64], [4.0]].ql()?;
+    /// assert!((ql.q()? - matrix![[0.6], [0.8]]).norm()? < 1e-14);
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     /// [`NonFinite`](crate::Error::NonFinite).

@@ -91,6 +91,13 @@ pub trait Solve<T: Scalar, D: Device, K: Matrices>: Factored<T, D, K> {
 
     /// The `x` of `Aᴴ·x = b`.
     ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let lu = matrix![[2.0_f64, 1.0], [0.0, 1.0]].lu()?;
+    /// assert_eq!(lu.solve_adjoint(&vector![2.0, 3.0])?, vector![1.0, 2.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`solve`](Self::solve).
     #[track_caller]
