@@ -234,11 +234,11 @@ impl Join<Three> for Two {
 /// The kinds that can be multiplied, and so also solved for. No other crate can add a pair:
 ///
 /// ```compile_fail,E0277
-/// use orthant::kind::{Times, Two};
+/// use orthant::kind::{One, Times};
 ///
 /// struct Mine;
-/// impl Times<Mine> for orthant::kind::One {
-///     type Output = Two;
+/// impl Times<Mine> for One {
+///     type Output = One;
 /// }
 /// ```
 pub trait Times<R>: Kind + Pair<R> {

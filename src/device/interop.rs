@@ -10,6 +10,7 @@ use orthant_cuda::Cuda;
 use orthant_cuda::cudarc::driver::{CudaStream, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop};
 
 use super::{Gpu, cuda};
+use crate::check;
 use crate::dense::check_len;
 use crate::gate::{Dest, Handle, Options, Raw, host};
 use crate::kind::{Kind, Shape};
@@ -24,7 +25,8 @@ impl Gpu {
     /// per-thread stream or one that is not of its card's primary context.
     pub fn from_cudarc(stream: &Arc<CudaStream>) -> Result<Self> {
         host::pass_on_hints();
-        Handle::new(Cuda::on_cudarc(stream)?, Options::default()).with_trace_checked().map(Self)
+        let handle = Handle::new(Cuda::on_cudarc(stream)?, Options::default());
+        handle.with_trace_checked().and_then(check::ready).map(Self)
     }
 
     /// The stream on which this device queues its work, and through it the context.

@@ -1,12 +1,24 @@
 //! Streams and memory that are shared with cudarc.
 
+use std::env;
+use std::process::{self, Command};
+
 use orthant::cudarc::driver::{CudaContext, LaunchConfig, PushKernelArg};
 use orthant::cudarc::nvrtc::Ptx;
 use orthant::prelude::*;
 
 use crate::harness::Suite;
 
+/// Set in a process that only prints what `from_cudarc` gives. Under a misspelt check no test could
+/// start, since each gets a device first.
+const OPEN_ONLY: &str = "ORTHANT_TEST_OPEN_CUDARC";
+
 pub fn register(suite: &mut Suite) {
+    if env::var_os(OPEN_ONLY).is_some() {
+        let stream = CudaContext::new(0).unwrap().new_stream().unwrap();
+        println!("{:?}", Gpu::from_cudarc(&stream));
+        process::exit(0);
+    }
     on_engine!(
         suite,
         "cuda",
@@ -15,7 +27,16 @@ pub fn register(suite: &mut Suite) {
         foreign_and_misfit_slices_are_refused,
         a_shared_stream_lives_while_either_side_holds_it,
         a_users_kernel_runs_between_ours,
+        a_misspelt_check_is_refused_on_a_shared_stream,
     );
+}
+
+fn a_misspelt_check_is_refused_on_a_shared_stream(_: &AnyDevice) -> Result<()> {
+    let mut command = Command::new(env::current_exe().unwrap());
+    let output = command.env(OPEN_ONLY, "1").env("ORTHANT_CHECK", "shadwo").output().unwrap();
+    let printed = String::from_utf8_lossy(&output.stdout);
+    assert!(printed.contains("Err(InvalidArgument") && printed.contains("shadwo"), "{output:?}");
+    Ok(())
 }
 
 fn cudarc_slices_are_worked_on_in_place(_: &AnyDevice) -> Result<()> {
