@@ -3,6 +3,7 @@
 use orthant_core::call::{Reduce, Unary};
 use orthant_core::{Dtype, Result};
 
+use super::intake::ordinary_limit;
 use crate::fusion::Tree;
 use crate::gate::{Dest, Tensor};
 
@@ -21,12 +22,38 @@ pub(crate) fn is_present(exponent: Tree<'_>) -> Tree<'_> {
     exponent.gt(NONE / 2.0)
 }
 
-/// For each column of `exponents`, the shift that brings its largest entry into [1, 2).
-pub(crate) fn unit_shifts(exponents: Tree<'_>) -> Result<Tensor> {
-    let mut shifts = exponents.per_col(Reduce::Max).temp()?;
+/// The largest of each column of [`exponents`], which may be empty.
+pub(crate) fn highest(exponents: Tree<'_>) -> Tree<'_> {
+    if exponents.dims()[1] == 0 {
+        exponents.per_col(Reduce::Sum) + NONE
+    } else {
+        exponents.per_col(Reduce::Max)
+    }
+}
+
+/// The shifts that bring the exponents in the column `highest` to zero.
+pub(crate) fn leveling(highest: Tree<'_>) -> Result<Tensor> {
+    let mut shifts = highest.temp()?;
     let largest = shifts.write();
     is_present(largest.lazy()).select(-largest.lazy(), 0.0).store(largest)?;
     Ok(shifts)
+}
+
+/// For each column of `exponents`, the shift that brings its largest entry into [1, 2).
+pub(crate) fn unit_shifts(exponents: Tree<'_>) -> Result<Tensor> {
+    leveling(highest(exponents))
+}
+
+/// The shifts that bring a Hermitian matrix's diagonal near to one, if rows and columns both get them.
+pub(crate) fn diagonal_shifts(diagonal: Tree<'_>) -> Result<Tensor> {
+    diagonal.unary(Unary::Exponent).times(-0.5).unary(Unary::Floor).temp()
+}
+
+/// A matrix after [`diagonal_shifts`], kept finite. Only an indefinite one can overflow there, and
+/// any large entry keeps it so.
+pub(crate) fn clamped(scaled: Tree<'_>) -> Tree<'_> {
+    let limit = ordinary_limit(scaled.dtype());
+    scaled.clone().is_finite().select(scaled, limit)
 }
 
 /// Where elimination puts its columns. It is high so that small entries and pivots do not become

@@ -6,12 +6,13 @@ mod update;
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
-use orthant_core::call::{Potrf, Task, Unary};
+use orthant_core::call::{Potrf, Task};
 use orthant_core::{Dtype, Region, Result, Scalar, Uplo, fail};
 pub use pivoted::PivotedCholesky;
 
 use super::faults::{Each, each};
 use super::intake::{Intake, Reading, ordinary_limit};
+use super::scaling::{clamped, diagonal_shifts};
 use super::solver::triangle::{adjoint_times_lower, invert_lower};
 use super::solver::{Determinant, Factored, Prepared, Solver, State};
 use super::{Faults, Solve, fused, strict};
@@ -89,10 +90,9 @@ fn balance(a: Dest<'_>) -> Result<Option<Tensor>> {
     if !(diagonal.clone().gt(limit) | diagonal.clone().lt(1.0 / limit)).any()? {
         return Ok(None);
     }
-    let shifts = diagonal.unary(Unary::Exponent).times(-0.5).unary(Unary::Floor).temp()?;
+    let shifts = diagonal_shifts(diagonal)?;
     let scaled = a.lazy().ldexp(shifts.lazy().broadcast_cols() + shifts.lazy().broadcast_rows());
-    // Only an indefinite matrix can overflow here, and any large entry keeps it so.
-    scaled.clone().is_finite().select(scaled, limit).store_region(a, Region::Lower)?;
+    clamped(scaled).store_region(a, Region::Lower)?;
     Ok(Some(shifts))
 }
 

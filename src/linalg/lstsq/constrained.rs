@@ -3,13 +3,13 @@
 use orthant_core::call::Reduce;
 use orthant_core::{Result, Scalar, fail};
 
-use super::pair::{Pair, highest, leveling};
+use super::pair::Pair;
 use super::{Fit, Lstsq};
 use crate::fusion::describe;
 use crate::gate::{Raw, Tensor};
 use crate::kind::{One, Single, Two};
 use crate::linalg::intake::Intake;
-use crate::linalg::scaling::exponents;
+use crate::linalg::scaling::{exponents, highest, leveling, unit_shifts};
 use crate::linalg::solver::{self, solution_dims};
 use crate::linalg::{Faults, strict};
 use crate::{Array, Cpu, Device, Ref};
@@ -73,7 +73,7 @@ fn generalized(faults: &mut Faults, [a, b, factor]: [Raw<'_>; 3]) -> Result<(Ten
     validate(faults, &[("a", a), ("b", b), ("factor", factor)], &fits)?;
     let pair = Pair::new(faults, a, factor.on(a.cx))?;
     let by_row = || pair.rows.lazy().broadcast_cols();
-    let shifts = leveling(highest(exponents(b.lazy()) + by_row()))?;
+    let shifts = unit_shifts(exponents(b.lazy()) + by_row())?;
     let by_col = || shifts.lazy().broadcast_rows();
 
     let mut rotated = b.lazy().ldexp(by_row() + by_col()).temp()?;

@@ -7,7 +7,7 @@ use crate::fusion::Tree;
 use crate::gate::blas::Triangle;
 use crate::gate::{Dest, Raw, Tensor};
 use crate::linalg::intake::Reading;
-use crate::linalg::scaling::{exponents, is_present, unit_shifts};
+use crate::linalg::scaling::{exponents, highest, leveling, unit_shifts};
 use crate::linalg::solver::{Solver, State, condition};
 use crate::linalg::{Faults, qr};
 
@@ -27,26 +27,12 @@ pub(super) struct Pair {
     pub(super) whole: Tensor,
 }
 
-/// The largest of each column of [`exponents`], which may be empty.
-pub(super) fn highest(exponents: Tree<'_>) -> Tree<'_> {
-    if exponents.dims()[1] == 0 {
-        exponents.per_col(Reduce::Sum) - 1e6
-    } else {
-        exponents.per_col(Reduce::Max)
-    }
-}
-
-/// The shifts that bring the exponents in the column `highest` to zero.
-pub(super) fn leveling(highest: Tree<'_>) -> Result<Tensor> {
-    is_present(highest.clone()).select(-highest, 0.0).temp()
-}
-
 impl Pair {
     /// `f` and `g` are finite and have the same rows, no fewer than `f` has columns and no more than
     /// both have.
     pub(super) fn new(faults: &mut Faults, f: Raw<'_>, g: Raw<'_>) -> Result<Self> {
-        let whole = leveling(highest(highest(exponents(g.lazy()))))?;
-        let alone = leveling(highest(exponents(f.lazy())))?;
+        let whole = unit_shifts(highest(exponents(g.lazy())))?;
+        let alone = unit_shifts(exponents(f.lazy()))?;
         let in_f = highest((exponents(f.lazy()) + alone.lazy().broadcast_rows()).t());
         let rows = leveling(in_f.max(highest(exponents(g.t().lazy())) + whole.lazy().broadcast()))?;
         let by_row = || rows.lazy().broadcast_cols();

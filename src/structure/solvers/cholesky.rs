@@ -1,13 +1,13 @@
 //! Cholesky's factorisation of a positive definite band.
 
-use orthant_core::call::{BandCholesky, Unary};
+use orthant_core::call::BandCholesky;
 use orthant_core::{Dtype, Result, Scheme, fail};
 
 use super::substitution::substitute;
 use super::{admit, admit_copy};
 use crate::gate::{Dest, Raw, Tensor, maps};
 use crate::linalg::Faults;
-use crate::linalg::intake::ordinary_limit;
+use crate::linalg::scaling::{clamped, diagonal_shifts};
 use crate::linalg::solver::{Determinant, Solver, State};
 use crate::structure::product::multiply_in_place;
 use crate::structure::stored::{Owned, Stored, Target, positions};
@@ -46,12 +46,10 @@ impl Factors {
 
 /// Brings the diagonal near to one by scaling rows and columns alike, and gives the shifts.
 fn balance(a: Target<'_>) -> Result<Tensor> {
-    let shifts =
-        a.read().diagonal().unary(Unary::Exponent).times(-0.5).unary(Unary::Floor).temp()?;
+    let shifts = diagonal_shifts(a.read().diagonal())?;
     let of_row = shifts.lazy().gather(positions(a.scheme).0, 0.0);
     let scaled = a.data.lazy().ldexp(of_row + shifts.lazy().broadcast_rows());
-    // Only an indefinite matrix can overflow here, and any large entry keeps it so.
-    scaled.clone().is_finite().select(scaled, ordinary_limit(a.data.dtype)).store(a.data)?;
+    clamped(scaled).store(a.data)?;
     Ok(shifts)
 }
 
