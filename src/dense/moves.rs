@@ -6,7 +6,7 @@ use super::kind::Kind;
 use super::{Array, Ref};
 use crate::device::{Cpu, Device, context};
 use crate::fusion::describe;
-use crate::gate::{Context, Dest, Raw, Tensor, host, operation, transfer};
+use crate::gate::{Dest, Raw, Tensor, host, operation, transfer};
 
 impl<T: Element, D: Device, K: Kind> Ref<T, D, K> {
     /// A column-major copy on `device`.
@@ -23,7 +23,7 @@ impl<T: Element, D: Device, K: Kind> Ref<T, D, K> {
     /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     #[track_caller]
     pub fn to<E: Device>(&self, device: &E) -> Result<Array<T, E, K>> {
-        operation("to", |_| moved(self.raw(), context(device))).map(Array::wrap)
+        operation("to", |_| transfer::moved(self.raw(), context(device))).map(Array::wrap)
     }
 
     /// A column-major copy on the default [`Cpu`].
@@ -32,7 +32,7 @@ impl<T: Element, D: Device, K: Kind> Ref<T, D, K> {
     /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     #[track_caller]
     pub fn to_cpu(&self) -> Result<Array<T, Cpu, K>> {
-        operation("to_cpu", |_| moved(self.raw(), host::default())).map(Array::wrap)
+        operation("to_cpu", |_| transfer::moved(self.raw(), host::default())).map(Array::wrap)
     }
 
     /// A column-major copy on the same device.
@@ -61,12 +61,6 @@ impl<T: Element, D: Device, K: Kind> Ref<T, D, K> {
     pub fn copy_from<E: Device>(&mut self, from: &Ref<T, E, K>) -> Result<()> {
         operation("copy_from", |op| copy(op, from.raw(), self.dest()))
     }
-}
-
-fn moved(from: Raw<'_>, cx: &Context) -> Result<Tensor> {
-    let mut to = Tensor::unfilled(cx, from.dtype, from.dims())?;
-    transfer::copy(from, to.write())?;
-    Ok(to)
 }
 
 fn copy(op: &'static str, from: Raw<'_>, to: Dest<'_>) -> Result<()> {

@@ -29,6 +29,13 @@ pub(crate) fn copy(from: Raw<'_>, to: Dest<'_>) -> Result<()> {
     }
 }
 
+/// A packed copy in the memory of `cx`.
+pub(crate) fn moved(from: Raw<'_>, cx: &Context) -> Result<Tensor> {
+    let mut to = Tensor::unfilled(cx, from.dtype, from.dims())?;
+    copy(from, to.write())?;
+    Ok(to)
+}
+
 fn between_streams(from: Raw<'_>, to: Dest<'_>) -> Result<()> {
     trace::synchronize(from.cx)?;
     maps::copy(from, to)?;

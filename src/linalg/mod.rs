@@ -18,7 +18,7 @@ mod pairs;
 mod phase;
 mod pivoting;
 mod polar;
-mod products;
+pub(crate) mod products;
 mod qdwh;
 mod qr;
 mod randomized;

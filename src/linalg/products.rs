@@ -17,7 +17,7 @@ fn misfit(op: &'static str, operands: &[(&str, Raw<'_>)]) -> Error {
 
 /// `x`, repeated for each item of `c` if it is no batch.
 #[inline]
-fn beside<'a, T, D, K: Kind>(x: &'a Ref<T, D, K>, c: Raw<'_>) -> Raw<'a> {
+pub(crate) fn beside<'a, T, D, K: Kind>(x: &'a Ref<T, D, K>, c: Raw<'_>) -> Raw<'a> {
     if K::RANK == 3 { x.raw() } else { x.raw().shared(c.items) }
 }
 

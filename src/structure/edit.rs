@@ -6,8 +6,9 @@ use orthant_core::{Result, Scalar};
 use super::stored::Target;
 use super::update::rank_update;
 use super::{Structure, combine};
-use crate::gate::{Raw, operation};
+use crate::gate::operation;
 use crate::kind::{Kind, Matrices};
+use crate::linalg::products::beside;
 use crate::{Device, Ref};
 
 /// Seals [`StructureMut`], and gives it the entries.
@@ -119,7 +120,7 @@ pub trait RankUpdate<T: Scalar, D: Device, K: Matrices>: StructureMut<T, D, K> {
     #[doc(alias("syr", "her", "spr", "hpr", "syrk", "herk"))]
     fn rank_update<J: Kind>(&mut self, alpha: T, a: &Ref<T, D, J>, beta: T) -> Result<()> {
         let c = self.target();
-        let a = beside::<J>(a.raw(), c);
+        let a = beside(a, c.data.read());
         operation("rank_update", |op| rank_update(op, alpha.widen(), a, None, beta.widen(), c))
     }
 
@@ -145,12 +146,7 @@ pub trait RankUpdate<T: Scalar, D: Device, K: Matrices>: StructureMut<T, D, K> {
         beta: T,
     ) -> Result<()> {
         let c = self.target();
-        let (a, b) = (beside::<J>(a.raw(), c), Some(beside::<J>(b.raw(), c)));
+        let (a, b) = (beside(a, c.data.read()), Some(beside(b, c.data.read())));
         operation("rank_2_update", |op| rank_update(op, alpha.widen(), a, b, beta.widen(), c))
     }
-}
-
-/// `x`, repeated for each item of `c` if it is no batch.
-fn beside<'a, J: Kind>(x: Raw<'a>, c: Target<'_>) -> Raw<'a> {
-    if J::RANK == 3 { x } else { x.shared(c.data.items) }
 }

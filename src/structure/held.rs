@@ -30,9 +30,7 @@ fn moved(a: Stored<'_>, cx: &Context) -> Result<Tensor> {
     if a.data.cx.memory() == cx.memory() {
         return Ok(Owned::of(a.scheme, Stored { data: a.data.on(cx), ..a })?.data);
     }
-    let mut there = Tensor::unfilled(cx, a.data.dtype, a.dims())?;
-    transfer::copy(Owned::of(a.scheme, a)?.data.read(), there.write())?;
-    Ok(there)
+    transfer::moved(Owned::of(a.scheme, a)?.data.read(), cx)
 }
 
 impl<T, D, K> Clone for Held<'_, T, D, K> {

@@ -65,9 +65,7 @@ pub(super) fn decompose(
 /// The exponents of the entries, with −∞ for zero.
 fn on_host(x: Raw<'_>) -> Result<Vec<f64>> {
     let sizes = x.lazy().eq(0.0).select(f64::NEG_INFINITY, exponents(x.lazy()).cast(Dtype::F64));
-    let mut copy = Tensor::unfilled(host::default(), Dtype::F64, x.dims())?;
-    sizes.with_value(|sizes| transfer::copy(sizes, copy.write()))?;
-    Ok(copy.into_vec())
+    sizes.with_value(|sizes| transfer::moved(sizes, host::default())).map(Tensor::into_vec)
 }
 
 /// Eigenpairs in the order of their magnitudes.
