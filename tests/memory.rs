@@ -124,8 +124,8 @@ fn main() -> ExitCode {
         ("into_cholesky", |a| a.into_cholesky().map(drop)),
         ("into_qr", |a| a.into_qr().map(drop)),
     ];
-    let required = std::env::var("ORTHANT_REQUIRE").unwrap_or_default();
-    let engines = [("native", false), ("mkl", Cpu::mkl().is_err() && !required.contains("mkl"))];
+    let engines =
+        [("native", false), ("mkl", Cpu::mkl().is_err() && !orthant_oracle::is_required("mkl"))];
     let trials = engines.into_iter().flat_map(|(engine, absent)| {
         factors.map(|(name, factor)| {
             let name = format!("{engine}::{name}_peaks_within_a_tenth_above_the_matrix");

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use libtest_mimic::{Arguments, Trial};
 use orthant::Checks;
 use orthant::prelude::*;
+use orthant_oracle::is_required;
 
 pub type Test = fn(&AnyDevice) -> Result<()>;
 
@@ -28,11 +29,7 @@ impl Suite {
     pub fn new() -> Self {
         #[cfg(linked_mkl)]
         orthant_mkl_link::install().expect("nothing has looked for MKL yet");
-        let required = env::var("ORTHANT_REQUIRE").unwrap_or_default();
-        let ignored = |engine: &str| {
-            !required.split(',').any(|name| name.trim() == engine)
-                && engine.parse::<AnyDevice>().is_err()
-        };
+        let ignored = |engine: &str| !is_required(engine) && engine.parse::<AnyDevice>().is_err();
         Self { engines: ENGINES.map(|engine| (engine, ignored(engine))).into(), trials: Vec::new() }
     }
 

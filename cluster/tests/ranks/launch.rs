@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use orthant_locate::{Family, System, find_mpi, find_scalapack};
+use orthant_oracle::is_required;
 
 /// Names the job in a process that is a rank.
 pub const JOB: &str = "ORTHANT_TEST_JOB";
@@ -76,12 +77,12 @@ impl Setup {
             let launcher = launcher(family).ok_or("there is no mpirun")?;
             Ok(Files { launcher, mpi: mpi.library, scalapack: set.library })
         };
-        let required = env::var("ORTHANT_REQUIRE").unwrap_or_default();
-        let names = |name| required.split(',').any(|each| each.trim() == name);
         Self {
             name: format!("{name}::{}", if mkl { "mkl" } else { "system" }),
             family,
-            required: family == Family::OpenMpi && names("mpi") && (!mkl || names("mkl")),
+            required: family == Family::OpenMpi
+                && is_required("mpi")
+                && (!mkl || is_required("mkl")),
             found: find(),
         }
     }

@@ -8,3 +8,9 @@ mod random;
 
 pub use mat::{C, Mat};
 pub use random::Random;
+
+/// Whether `ORTHANT_REQUIRE` names this library, so that its tests must fail if it is absent.
+pub fn is_required(name: &str) -> bool {
+    let required = std::env::var("ORTHANT_REQUIRE").unwrap_or_default();
+    required.split(',').any(|each| each.trim() == name)
+}
