@@ -20,13 +20,13 @@ pub use dense::{
     MatrixView, MatrixViewMut, Ref, Vector, VectorRef, VectorView, VectorViewMut, View, ViewMut,
     kind,
 };
-#[cfg(feature = "cudarc")]
-pub use device::Borrowed;
 pub use device::{AnyDevice, Cpu, CpuBuilder, Device, Gpu, GpuBuilder};
 #[doc(no_inline)]
 pub use expr::{Expr, IntoExpr};
 pub use gate::Transfers;
 pub use gate::trace::{OperationProfile, Profile, RoundTrip};
+#[cfg(feature = "cudarc")]
+pub use interop::cudarc::Borrowed;
 #[cfg(feature = "io")]
 pub use io::dump::{Replay, replay};
 pub use linalg::{

@@ -7,9 +7,7 @@ use orthant_host::{Host, Routines, Threads};
 use orthant_native::Native;
 
 use super::Checks;
-use crate::Gpu;
-use crate::device::context;
-use crate::gate::{Context, Handle, Options, host};
+use crate::gate::{Context, Handle, Options, cuda, host};
 
 fn unwatched() -> Options {
     Options { checks: Checks::off(), is_private: true, ..Options::default() }
@@ -33,13 +31,12 @@ pub(super) fn twin(cx: &Context) -> Handle {
 /// An engine other than that of `cx`.
 pub(crate) fn second(cx: &Context) -> Result<Handle> {
     second_on_host(cx).or_else(|no_mkl| {
-        let gpu = Gpu::builder(0).checks(Checks::off()).build().map_err(|no_gpu| {
+        cuda::open(0, unwatched()).map_err(|no_gpu| {
             let reason = format!(
                 "it needs a second engine, but only `native` is present\n{no_mkl}\n{no_gpu}"
             );
             fail::unavailable("shadow", reason)
-        })?;
-        Ok(twin(context(&gpu)))
+        })
     })
 }
 

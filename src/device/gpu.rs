@@ -2,9 +2,9 @@
 
 use orthant_core::Result;
 
-use super::{Device, Wrapper, by_rank, cuda};
+use super::{Device, Wrapper, by_rank};
 use crate::check::{self, Checks};
-use crate::gate::{Handle, Options};
+use crate::gate::{Handle, Options, cuda};
 
 /// A stream on an NVIDIA GPU, worked on by cuBLAS, cuSOLVER and Orthant's own kernels.
 ///

@@ -3,12 +3,9 @@
 mod any;
 mod by_rank;
 mod cpu;
-#[cfg_attr(feature = "cuda", path = "cuda.rs")]
-#[cfg_attr(not(feature = "cuda"), path = "no_cuda.rs")]
-mod cuda;
 mod gpu;
 #[cfg(feature = "cudarc")]
-mod interop;
+mod shared_stream;
 mod watching;
 
 use std::fmt::Debug;
@@ -16,8 +13,6 @@ use std::fmt::Debug;
 pub use any::AnyDevice;
 pub use cpu::{Cpu, CpuBuilder};
 pub use gpu::{Gpu, GpuBuilder};
-#[cfg(feature = "cudarc")]
-pub use interop::Borrowed;
 use orthant_core::{EngineInfo, Result};
 
 use crate::Profile;

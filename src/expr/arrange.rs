@@ -4,10 +4,10 @@ use orthant_core::call::Binary;
 use orthant_core::{Element, Result, Scalar};
 
 use super::{Argument, Expr, IntoExpr, Joined};
-use crate::fusion::Tree;
+use crate::fusion::{Tree, counts};
 use crate::gate::operation;
 use crate::kind::{Join, Kind, Matrices, One, Shape, Three};
-use crate::{Array, Device, Indices, steps};
+use crate::{Array, Device, Indices};
 
 /// Rearrangements of any array or expression. They fuse with the steps that follow.
 ///
@@ -97,7 +97,7 @@ pub trait Arrange<'a, T: Element, D: Device, K: Kind>: IntoExpr<'a, T, D, K> {
     where
         Self: Argument<'a, usize, D, Kind = One>,
     {
-        operation("counts", |op| steps::counts(op, self.into_tree(), len)).map(Array::wrap)
+        operation("counts", |op| counts(op, self.into_tree(), len)).map(Array::wrap)
     }
 
     /// The same entries in another shape, going down the columns of each item in turn.

@@ -4,6 +4,7 @@
 //! values. Nothing recurses, so no depth overflows the stack.
 
 mod build;
+mod counts;
 mod indices;
 mod lower;
 mod product;
@@ -13,6 +14,7 @@ mod shape;
 mod tree;
 mod value;
 
+pub(crate) use counts::{count, counts};
 use shape::Axis;
 pub(crate) use shape::describe;
 pub(crate) use tree::Tree;

@@ -8,6 +8,9 @@ pub(crate) mod blas;
 mod budget;
 mod context;
 mod counters;
+#[cfg_attr(feature = "cuda", path = "cuda.rs")]
+#[cfg_attr(not(feature = "cuda"), path = "no_cuda.rs")]
+pub(crate) mod cuda;
 mod fallback;
 pub(crate) mod host;
 pub(crate) mod maps;

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "approx")]
 mod approx;
+#[cfg(feature = "cudarc")]
+pub(crate) mod cudarc;
 #[cfg(feature = "faer")]
 mod faer;
 #[cfg(any(feature = "faer", feature = "nalgebra", feature = "ndarray"))]

@@ -6,5 +6,4 @@ mod scatter;
 mod sort;
 mod stack;
 
-pub(crate) use scatter::counts;
 pub use stack::{hstack, stack, vstack};

@@ -5,19 +5,19 @@ use std::sync::Arc;
 use orthant_core::{Result, fail};
 use orthant_cuda::Cuda;
 
-use crate::gate::{Context, Handle, Options, host};
+use super::{Context, Handle, Options, host};
 
-pub(super) fn count() -> Result<usize> {
+pub(crate) fn count() -> Result<usize> {
     host::pass_on_hints();
     orthant_cuda::device_count()
 }
 
-pub(super) fn open(ordinal: usize, options: Options) -> Result<Handle> {
+pub(crate) fn open(ordinal: usize, options: Options) -> Result<Handle> {
     host::pass_on_hints();
     handle(Cuda::open(ordinal)?, options).with_trace_checked()
 }
 
-pub(super) fn new_stream(cx: &Context) -> Result<Handle> {
+pub(crate) fn new_stream(cx: &Context) -> Result<Handle> {
     Ok(handle(engine(cx)?.new_stream()?, cx.options().clone()))
 }
 
@@ -25,6 +25,6 @@ fn handle(engine: Arc<Cuda>, options: Options) -> Handle {
     Handle::new(if options.split_products { engine.with_split_products() } else { engine }, options)
 }
 
-pub(super) fn engine(cx: &Context) -> Result<&Cuda> {
+pub(crate) fn engine(cx: &Context) -> Result<&Cuda> {
     cx.concrete().ok_or_else(|| fail::unsupported("new_stream", cx.name()))
 }

@@ -1,4 +1,4 @@
-//! Sharing streams and memory with cudarc.
+//! Views of cudarc's slices.
 
 use std::fmt::{self, Debug};
 use std::ops::{Deref, DerefMut};
@@ -6,40 +6,16 @@ use std::ptr;
 use std::sync::Arc;
 
 use orthant_core::{Element, Operand, Result, fail};
-use orthant_cuda::Cuda;
 use orthant_cuda::cudarc::driver::{CudaStream, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop};
 
-use super::{Gpu, cuda};
-use crate::check;
 use crate::dense::check_len;
-use crate::gate::{Dest, Handle, Options, Raw, host};
+use crate::device::context;
+use crate::gate::{Dest, Raw};
 use crate::kind::{Kind, Shape};
-use crate::{View, ViewMut};
+use crate::{Gpu, View, ViewMut};
 
-/// These need the feature `cudarc`, which also exports that crate as `orthant::cudarc`.
+/// These need the feature `cudarc`.
 impl Gpu {
-    /// A device that queues its work on `stream`, and keeps that stream alive.
-    ///
-    /// # Errors
-    /// Those of [`Gpu::new`], and [`Error::InvalidArgument`](crate::Error::InvalidArgument) for the
-    /// per-thread stream or one that is not of its card's primary context.
-    pub fn from_cudarc(stream: &Arc<CudaStream>) -> Result<Self> {
-        host::pass_on_hints();
-        let handle = Handle::new(Cuda::on_cudarc(stream)?, Options::default());
-        handle.with_trace_checked().and_then(check::ready).map(Self)
-    }
-
-    /// The stream on which this device queues its work, and through it the context.
-    ///
-    /// A kernel of your own that you launch on it runs in order with Orthant's, with no wait. Give
-    /// it an array's [`as_mut_ptr`](crate::Ref::as_mut_ptr) and [`strides`](crate::Ref::strides).
-    ///
-    /// # Errors
-    /// [`Error::Vendor`](crate::Error::Vendor) if the driver refuses.
-    pub fn cudarc_stream(&self) -> Result<&Arc<CudaStream>> {
-        cuda::engine(&self.0)?.cudarc_stream()
-    }
-
     /// Borrows a cudarc slice of this device's stream, with no copy.
     ///
     /// `shape` is a length, `(rows, cols)` or `(count, rows, cols)`, and the slice goes down the
@@ -67,7 +43,7 @@ impl Gpu {
         let dims = S::Kind::dims(shape);
         let (address, _order) = slice.device_ptr(self.admit("view", slice, dims)?);
         // SAFETY: the entries are the borrowed slice's, which is freed in the order of this stream.
-        let raw = unsafe { Raw::new(packed::<T>("view", address, dims)?, &self.0) };
+        let raw = unsafe { Raw::new(packed::<T>("view", address, dims)?, context(self)) };
         Ok(Borrowed { view: View::wrap(raw), _order })
     }
 
@@ -84,7 +60,7 @@ impl Gpu {
         let stream = self.admit("view_mut", slice, dims)?;
         let (address, _order) = slice.device_ptr_mut(stream);
         // SAFETY: as in `view`, and the borrow is exclusive.
-        let dest = unsafe { Dest::new(packed::<T>("view_mut", address, dims)?, &self.0) };
+        let dest = unsafe { Dest::new(packed::<T>("view_mut", address, dims)?, context(self)) };
         Ok(Borrowed { view: ViewMut::wrap(dest), _order })
     }
 
@@ -97,7 +73,7 @@ impl Gpu {
     ) -> Result<&CudaStream> {
         let (ours, theirs) = (self.cudarc_stream()?, slice.stream());
         if ours != theirs || !Arc::ptr_eq(ours.context(), theirs.context()) {
-            return Err(fail::device_mismatch(op, &self.0.name(), "another cudarc stream"));
+            return Err(fail::device_mismatch(op, &context(self).name(), "another cudarc stream"));
         }
         check_len::<T>(op, slice.len(), dims).map(|()| &**ours)
     }
