@@ -3,40 +3,17 @@
 use std::f64::consts::SQRT_2;
 
 use orthant_core::call::{Distribution, Reduce, Task};
-use orthant_core::{Dtype, Result, Scalar, call, fail};
+use orthant_core::{Dtype, Result, Scalar, call};
 
 use super::faults::{Each, each};
 use super::intake::{Intake, Reading};
+use super::spectrum::{has_failed, normalize, require_converged, restore, sort};
 use super::{Faults, fused, phase, strict};
 use crate::check;
 use crate::fusion::Tree;
 use crate::gate::{Dest, Raw, Tensor, trace};
 use crate::kind::{Matrices, Three, Two};
 use crate::{Array, Cpu, Device, Ref};
-
-/// Scales each item of a copy so that its largest entry is near one, if any item needs that, and
-/// gives the exponents by which to scale the values back.
-pub(super) fn normalize(intake: &Intake, a: Dest<'_>) -> Result<Option<Tensor>> {
-    let exponents = intake.exponent(a.dtype);
-    if intake.moderate(a.dtype)? {
-        return Ok(None);
-    }
-    a.lazy().ldexp(-exponents.clone().broadcast()).store(a)?;
-    exponents.temp().map(Some)
-}
-
-/// Undoes [`normalize`] on the values.
-pub(super) fn restore(
-    faults: &mut Faults,
-    values: Dest<'_>,
-    exponents: Option<&Tensor>,
-) -> Result<()> {
-    if let Some(exponents) = exponents {
-        values.lazy().ldexp(exponents.lazy().broadcast()).store(values)?;
-        faults.require_finite(values.lazy())?;
-    }
-    Ok(())
-}
 
 /// Gives the engine's status. On a GPU it is also set if the result fails a test, since cuSOLVER can
 /// report success on a strongly graded matrix whose vectors it has left far from orthogonal.
@@ -83,31 +60,9 @@ fn shifted(a: Dest<'_>, values: Dest<'_>, vectors: bool) -> Result<Tensor> {
     Ok(info)
 }
 
-fn has_failed<'a>(info: &'a Tensor, values: Raw<'a>) -> Tree<'a> {
-    info.lazy().broadcast().ne(0.0) | !values.lazy().is_finite()
-}
-
 /// True for a value below the one before it, as cuSOLVER leaves some in a cluster.
 fn is_misplaced(values: Raw<'_>) -> Tree<'_> {
     values.lazy().lt(values.lazy().take_rows((Tree::rows(values.rows) - 1.0).max(0.0)))
-}
-
-/// Sorts the values, and with them the columns of each matrix of `vectors`.
-pub(super) fn sort<'a>(
-    values: Dest<'_>,
-    descending: bool,
-    vectors: impl IntoIterator<Item = Dest<'a>>,
-) -> Result<()> {
-    let order = Tensor::order_of(values.read(), descending)?;
-    values.lazy().take_rows(&order).store(values)?;
-    vectors.into_iter().try_for_each(|v| v.lazy().take_cols(&order).store(v))
-}
-
-/// Records the items for which the engine has no result, whatever its status says.
-pub(super) fn require_converged(faults: &mut Faults, info: &Tensor, values: Raw<'_>) -> Result<()> {
-    faults.flag(has_failed(info, values).cast(Dtype::Index).largest(), |op, _| {
-        fail::no_convergence(op)
-    })
 }
 
 /// The values, and the vectors if they are wanted.

@@ -26,6 +26,7 @@ mod rank;
 mod rotation;
 pub(crate) mod scaling;
 pub(crate) mod solver;
+mod spectrum;
 mod subspaces;
 mod svd;
 

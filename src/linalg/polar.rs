@@ -3,7 +3,7 @@
 use orthant_core::call::Unary;
 use orthant_core::{Result, Scalar, Uplo};
 
-use super::eigh::restore;
+use super::spectrum::restore;
 use super::svd::{self, Vectors};
 use super::{Faults, strict};
 use crate::gate::{Raw, Tensor, blas, maps};

@@ -3,8 +3,8 @@
 use orthant_core::call::{Distribution, FormQ, Geqrf, Random};
 use orthant_core::{Result, Scalar, fail};
 
-use super::eigh::{normalize, restore};
 use super::intake::Intake;
+use super::spectrum::{normalize, restore};
 use super::svd::{self, Vectors};
 use super::{Faults, Svd, phase, strict};
 use crate::fusion::describe;

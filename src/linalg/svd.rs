@@ -3,9 +3,9 @@
 use orthant_core::call::Task;
 use orthant_core::{Dtype, Result, Scalar, call};
 
-use super::eigh::{normalize, require_converged, restore};
 use super::faults::{Each, each};
 use super::intake::{Intake, Reading};
+use super::spectrum::{normalize, require_converged, restore};
 use super::{Faults, fused, phase, qdwh, strict};
 use crate::fusion::Tree;
 use crate::gate::{Dest, Raw, Tensor, trace};

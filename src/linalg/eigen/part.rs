@@ -7,9 +7,9 @@ use orthant_core::{Dtype, Real, Result, Scalar, fail};
 
 use crate::gate::{Raw, Tensor, maps, trace, transfer};
 use crate::kind::Two;
-use crate::linalg::eigh::{self, normalize, require_converged, restore};
 use crate::linalg::intake::{Intake, Reading, require_square};
-use crate::linalg::{Faults, phase, strict};
+use crate::linalg::spectrum::{normalize, require_converged, restore};
+use crate::linalg::{Faults, eigh, phase, strict};
 use crate::{Array, Device, Eigh, Ref, Vector};
 
 /// The places that a user's range names among `n` eigenvalues.

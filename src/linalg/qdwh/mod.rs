@@ -152,6 +152,6 @@ fn eigenpairs(h: &Tensor) -> Result<Option<(Tensor, Tensor)>> {
 
 /// Takes the right vectors as columns, and puts all three factors in order.
 fn finish(mut v: Tensor, out: Factors<'_>) -> Result<()> {
-    eigh::sort(out.s, true, [out.u, v.write()])?;
+    super::spectrum::sort(out.s, true, [out.u, v.write()])?;
     maps::copy(v.read().adjoint(), out.vh)
 }
