@@ -25,7 +25,13 @@ use crate::gate::{Handle, Options};
 pub struct AnyDevice(Handle);
 
 // SAFETY: see the `repr`.
-unsafe impl Wrapper for AnyDevice {}
+unsafe impl Wrapper for AnyDevice {
+    #[inline]
+    fn handle_of(device: &Self) -> &Handle {
+        &device.0
+    }
+}
+
 impl Device for AnyDevice {}
 
 impl AnyDevice {

@@ -23,7 +23,13 @@ use crate::gate::{Handle, Options, host};
 pub struct Cpu(pub(super) Handle);
 
 // SAFETY: see the `repr`.
-unsafe impl Wrapper for Cpu {}
+unsafe impl Wrapper for Cpu {
+    #[inline]
+    fn handle_of(device: &Self) -> &Handle {
+        &device.0
+    }
+}
+
 impl Device for Cpu {}
 
 impl Default for Cpu {

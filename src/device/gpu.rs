@@ -49,7 +49,13 @@ use crate::gate::{Handle, Options, cuda};
 pub struct Gpu(pub(super) Handle);
 
 // SAFETY: see the `repr`.
-unsafe impl Wrapper for Gpu {}
+unsafe impl Wrapper for Gpu {
+    #[inline]
+    fn handle_of(device: &Self) -> &Handle {
+        &device.0
+    }
+}
+
 impl Device for Gpu {}
 
 impl Gpu {

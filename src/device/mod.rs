@@ -23,7 +23,10 @@ use crate::gate::{Context, Handle, Transfers, trace};
 ///
 /// # Safety
 /// The type is `repr(transparent)` over a [`Handle`].
-pub unsafe trait Wrapper {}
+pub unsafe trait Wrapper {
+    #[doc(hidden)]
+    fn handle_of(device: &Self) -> &Handle;
+}
 
 /// [`Cpu`], [`Gpu`] or [`AnyDevice`].
 ///
@@ -126,8 +129,7 @@ pub trait Device: Wrapper + Clone + Debug + Send + Sync + 'static {
 
 #[inline]
 pub(crate) fn context<D: Device>(device: &D) -> &Context {
-    // SAFETY: `Wrapper` promises the layout.
-    unsafe { &*std::ptr::from_ref(device).cast::<Handle>() }
+    D::handle_of(device)
 }
 
 /// The device of an array whose type says that `cx` belongs to a `D`.
