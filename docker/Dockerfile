@@ -4,7 +4,7 @@
 #   docker build -f docker/Dockerfile --target cuda -t orthant:cuda .
 
 # Any Debian image that has rustup where the official Rust image has it.
-ARG BASE=docker.io/library/rust:1.95-slim-bookworm
+ARG BASE=rust:1.95-slim-bookworm
 
 FROM ${BASE} AS tools
 ARG UID=1000

@@ -104,7 +104,8 @@ impl CpuBuilder {
     }
 
     /// Uses this many threads. Otherwise the embedded engine uses the current rayon pool, and MKL
-    /// its own setting, or one thread when called from inside a rayon pool.
+    /// the lesser of that pool's size and its own setting, or one thread when called from inside a
+    /// rayon pool.
     pub fn threads(self, count: usize) -> Self {
         Self { threads: Some(count), ..self }
     }

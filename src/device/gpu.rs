@@ -131,7 +131,7 @@ impl GpuBuilder {
     }
 
     /// Whether large products of `f32` or `c32` matrices run on the tensor cores, as three products of
-    /// 16-bit parts. On an H100 that is over twice as fast at order 8192.
+    /// 16-bit parts.
     ///
     /// Rows of the left factor and columns of the right one may have any scale, and the error of a
     /// long sum is less than a plain product's. But an entry counts with 22 bits, so a sum of a few

@@ -106,7 +106,15 @@ impl<T: Scalar, D: Device> HermitianBanded<T, D> {
     }
 
     /// The matrix whose diagonals on one side are the rows of `bands`, laid out as by
-    /// [`storage`](Self::storage). The imaginary part of the diagonal is not read.
+    /// [`storage`](Self::storage). With `Lower` the diagonal is the first row, with `Upper` the last.
+    /// The imaginary part of the diagonal is not read.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let a = HermitianBanded::from_bands(&matrix![[2.0, 3.0, 4.0], [-1.0, -1.0, 0.0]], Uplo::Lower)?;
+    /// assert_eq!(a.to_dense()?, matrix![[2.0, -1.0, 0.0], [-1.0, 3.0, -1.0], [0.0, -1.0, 4.0]]);
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     /// [`Shape`](crate::Error::Shape) if `bands` has no rows.

@@ -66,7 +66,8 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
 /// results that are not finite and a pivot that is at most `n·ε` of its row's largest entry, but
 /// neither estimate the condition nor refine.
 impl<T: Scalar, D: Device> Ref<T, D, Three> {
-    /// The `x` of `A·x = b` for each item. All share a vector or a matrix `b`.
+    /// The `x` of `A·x = b` for each item. A vector or a matrix `b` is shared by all; a batch gives
+    /// each its own. `b.reshape((count, n, 1)).eval()?` makes one from the columns of a matrix.
     ///
     /// ```
     /// # use orthant::prelude::*;
