@@ -143,7 +143,7 @@ fn main() -> ExitCode {
             a_million_calls_from_sixteen_threads_leave_the_memory_flat,
         ),
     ];
-    let gpu = ("cuda", Gpu::new(0).is_err() && !required.contains("cuda"));
+    let gpu = ("cuda", Gpu::new(0).is_err() && !orthant_oracle::is_required("cuda"));
     let trials = trials.chain(engines.into_iter().chain([gpu]).flat_map(|(engine, absent)| {
         facts.map(|(name, fact)| {
             let run = move || Ok(fact(&limited(engine)?)?);

@@ -144,8 +144,8 @@ impl Failure {
                 Err(why) => incident.detail += &format!("; not saved: {why}"),
             },
             (Error::Vendor { detail, .. }, saved) => match saved {
-                Ok(folder) => *detail += &format!("; saved in {}", folder.display()),
-                Err(why) => *detail += &format!("; not saved: {why}"),
+                Ok(folder) => *detail = format!("{detail}; saved in {}", folder.display()).into(),
+                Err(why) => *detail = format!("{detail}; not saved: {why}").into(),
             },
             (_, saved) => tracing::warn!(?saved, "dumping a call that has failed"),
         }

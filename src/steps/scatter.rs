@@ -5,7 +5,7 @@ use orthant_core::{Dtype, Element, Result, Scalar, fail};
 
 use crate::expr::Argument;
 use crate::fusion::{Tree, count, describe};
-use crate::gate::{Dest, Raw, Tensor, maps, operation};
+use crate::gate::{Dest, Raw, Tensor, operation};
 use crate::kind::{Kind, Matrices, One};
 use crate::{Device, Ref};
 

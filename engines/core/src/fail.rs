@@ -6,16 +6,20 @@ use std::path::Path;
 
 use crate::{Error, Incident, c64};
 
+fn text(words: impl Into<String>) -> Box<str> {
+    words.into().into_boxed_str()
+}
+
 /// An [`Error::Shape`].
 #[cold]
-pub fn shape(op: &'static str, detail: impl Into<Box<str>>) -> Error {
-    Error::Shape { op, detail: detail.into() }
+pub fn shape(op: &'static str, detail: impl Into<String>) -> Error {
+    Error::Shape { op, detail: text(detail) }
 }
 
 /// An [`Error::InvalidArgument`].
 #[cold]
-pub fn invalid_argument(op: &'static str, detail: impl Into<Box<str>>) -> Error {
-    Error::InvalidArgument { op, detail: detail.into() }
+pub fn invalid_argument(op: &'static str, detail: impl Into<String>) -> Error {
+    Error::InvalidArgument { op, detail: text(detail) }
 }
 
 /// An [`Error::OutOfRange`].
@@ -98,8 +102,8 @@ pub fn no_convergence(op: &'static str) -> Error {
 
 /// An [`Error::NoSolution`].
 #[cold]
-pub fn no_solution(op: &'static str, detail: impl Into<Box<str>>) -> Error {
-    Error::NoSolution { op, detail: detail.into() }
+pub fn no_solution(op: &'static str, detail: impl Into<String>) -> Error {
+    Error::NoSolution { op, detail: text(detail) }
 }
 
 /// An [`Error::NoRealResult`].
@@ -122,20 +126,20 @@ pub fn not_factored(op: &'static str) -> Error {
 
 /// An [`Error::TooLarge`].
 #[cold]
-pub fn too_large(op: &'static str, detail: impl Into<Box<str>>) -> Error {
-    Error::TooLarge { op, detail: detail.into() }
+pub fn too_large(op: &'static str, detail: impl Into<String>) -> Error {
+    Error::TooLarge { op, detail: text(detail) }
 }
 
 /// An [`Error::OutOfMemory`].
 #[cold]
-pub fn out_of_memory(device: impl Into<Box<str>>, requested: usize, free: Option<usize>) -> Error {
-    Error::OutOfMemory { device: device.into(), requested, free }
+pub fn out_of_memory(device: impl Into<String>, requested: usize, free: Option<usize>) -> Error {
+    Error::OutOfMemory { device: text(device), requested, free }
 }
 
 /// An [`Error::Unsupported`].
 #[cold]
-pub fn unsupported(op: &'static str, engine: impl Into<Box<str>>) -> Error {
-    Error::Unsupported { op, engine: engine.into() }
+pub fn unsupported(op: &'static str, engine: impl Into<String>) -> Error {
+    Error::Unsupported { op, engine: text(engine) }
 }
 
 /// An [`Error::TransferForbidden`].
@@ -151,8 +155,8 @@ pub fn transfer_forbidden(
 
 /// An [`Error::Unavailable`].
 #[cold]
-pub fn unavailable(engine: &str, detail: impl Into<Box<str>>) -> Error {
-    Error::Unavailable { engine: engine.into(), detail: detail.into() }
+pub fn unavailable(engine: &str, detail: impl Into<String>) -> Error {
+    Error::Unavailable { engine: engine.into(), detail: text(detail) }
 }
 
 /// An [`Error::VendorArgument`].
@@ -168,20 +172,20 @@ pub fn vendor_argument(
 
 /// An [`Error::Vendor`].
 #[cold]
-pub fn vendor(engine: &str, routine: &str, detail: impl Into<Box<str>>) -> Error {
-    Error::Vendor { engine: engine.into(), routine: routine.into(), detail: detail.into() }
+pub fn vendor(engine: &str, routine: &str, detail: impl Into<String>) -> Error {
+    Error::Vendor { engine: engine.into(), routine: routine.into(), detail: text(detail) }
 }
 
 /// An [`Error::DeviceLost`].
 #[cold]
-pub fn device_lost(device: impl Into<Box<str>>, detail: impl Into<Box<str>>) -> Error {
-    Error::DeviceLost { device: device.into(), detail: detail.into() }
+pub fn device_lost(device: impl Into<String>, detail: impl Into<String>) -> Error {
+    Error::DeviceLost { device: text(device), detail: text(detail) }
 }
 
 /// An [`Error::Format`].
 #[cold]
-pub fn format(path: &Path, line: Option<usize>, detail: impl Into<Box<str>>) -> Error {
-    Error::Format { path: path.into(), line, detail: detail.into() }
+pub fn format(path: &Path, line: Option<usize>, detail: impl Into<String>) -> Error {
+    Error::Format { path: path.into(), line, detail: text(detail) }
 }
 
 /// An [`Error::Io`].

@@ -33,7 +33,7 @@ pub(crate) fn start() -> Result<&'static Started> {
     STARTED.get_or_init(load).as_ref().map_err(unavailable)
 }
 
-pub(crate) fn unavailable(reason: impl Into<Box<str>>) -> Error {
+pub(crate) fn unavailable(reason: impl Into<String>) -> Error {
     fail::unavailable("cuda", reason)
 }
 

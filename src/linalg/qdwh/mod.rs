@@ -14,7 +14,7 @@ use super::cholesky_qr::{self, CholeskyQr};
 use super::gram::gram;
 use super::intake::Reading;
 use super::svd::on_engine;
-use super::{Faults, eigh, qr};
+use super::{Faults, eigh, qr, spectrum};
 use crate::fusion::Tree;
 use crate::gate::{Dest, Raw, Tensor, maps, trace};
 
@@ -152,6 +152,6 @@ fn eigenpairs(h: &Tensor) -> Result<Option<(Tensor, Tensor)>> {
 
 /// Takes the right vectors as columns, and puts all three factors in order.
 fn finish(mut v: Tensor, out: Factors<'_>) -> Result<()> {
-    super::spectrum::sort(out.s, true, [out.u, v.write()])?;
+    spectrum::sort(out.s, true, [out.u, v.write()])?;
     maps::copy(v.read().adjoint(), out.vh)
 }
