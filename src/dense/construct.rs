@@ -10,7 +10,7 @@ use crate::gate::{Tensor, host};
 
 /// Running out of memory in a constructor panics, as it does for a `Vec`.
 #[track_caller]
-fn or_panic<R>(result: Result<R>) -> R {
+pub(crate) fn or_panic<R>(result: Result<R>) -> R {
     match result {
         Ok(value) => value,
         Err(error) => panic!("{error}"),

@@ -12,6 +12,7 @@ mod storage;
 
 #[cfg(any(feature = "cudarc", feature = "serde"))]
 pub(crate) use borrow::check_len;
+pub(crate) use construct::or_panic;
 pub use create::Create;
 use kind::{One, Three, Two};
 pub(crate) use storage::Marks;

@@ -9,6 +9,7 @@ use super::edit::StorageMut;
 use super::form::{self, Form, OneSided};
 use super::stored::{Owned, Stored, Target, bandwidths, positions};
 use super::{RankUpdate, Structure, StructureMut, solvers};
+use crate::dense::or_panic;
 use crate::gate::{Raw, Tensor, operation};
 use crate::kind::Two;
 use crate::linalg::Faults;
@@ -21,7 +22,8 @@ use crate::{Array, Cpu, Device, MatrixRef, Ref, Solve};
 /// [`Structure`] has its products, [`StructureMut`] its sums, and [`Solve`] its solves, determinant
 /// and condition number. For a band, all of these but `inv` and `to_dense` take time and memory in
 /// proportion to its order. A band on both sides of the diagonal is solved by LU with partial
-/// pivoting, so it may be indefinite; [`lu`](Self::lu) keeps the factors for more solves.
+/// pivoting, so it may be indefinite; [`lu`](Self::lu) keeps the factors for more solves. For
+/// eigenvalues, call [`to_dense`](Structure::to_dense) first.
 ///
 /// On a GPU, one block of threads factors a band and one solves each right-hand side. That keeps the
 /// data on the card, but a host core is faster for a single narrow system.
@@ -147,8 +149,22 @@ impl<T: Scalar, D: Device, S: Form> Compact<T, D, S> {
     }
 }
 
+/// On a GPU, [`try_clone`](Compact::try_clone) stands in for this.
+impl<T: Scalar, S: Form> Clone for Compact<T, Cpu, S> {
+    fn clone(&self) -> Self {
+        self.holding(or_panic(self.storage().try_clone()))
+    }
+}
+
 impl<T: Scalar, D: Device, S: OneSided> Compact<T, D, S> {
     /// The same matrix with ones on its diagonal.
+    ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let a = TriangularPacked::from_dense(&matrix![[5.0_f64, 0.0], [2.0, 3.0]].lower())?;
+    /// assert_eq!(a.into_unit()?.to_dense()?, matrix![[1.0, 0.0], [2.0, 1.0]]);
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     /// Only those of a failing or full device.

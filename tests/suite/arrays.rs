@@ -25,6 +25,7 @@ pub fn register(suite: &mut Suite) {
         borrowed_memory_is_worked_on_where_it_lies,
         printing_aligns_columns_and_shortens_long_sides,
     );
+    on_engine!(suite, "native", results_on_the_host_can_be_cloned);
 }
 
 const fn is_send_and_sync<T: Send + Sync>() {}
@@ -36,6 +37,33 @@ const fn shared_types<T: Scalar, D: Device>() {
     is_send_and_sync::<(MatrixView<'_, T, D>, MatrixViewMut<'_, T, D>, &MatrixRef<T, D>)>();
     is_send_and_sync::<(Lu<T, D>, Cholesky<T, D>, Qr<T, D>, Eigh<T, D>, Svd<T, D>)>();
     is_send_and_sync::<(Lstsq<T, D>, Each<Batch<T, D>, D>)>();
+}
+
+fn results_on_the_host_can_be_cloned(_: &AnyDevice) -> Result<()> {
+    fn twice<X: Clone>(x: X) -> [X; 2] {
+        [x.clone(), x]
+    }
+    let (a, b) = (matrix![[4.0_f64, 1.0], [1.0, 3.0]], vector![1.0, 2.0]);
+    let [copy, svd] = twice(a.svd()?);
+    assert_eq!(copy.into_parts(), svd.into_parts());
+    let [copy, eigh] = twice(a.eigh()?);
+    assert_eq!(copy.into_parts(), eigh.into_parts());
+    let [copy, eig] = twice(a.eig_with_left()?);
+    assert_eq!(copy.into_parts(), eig.into_parts());
+    let [copy, schur] = twice(a.schur()?);
+    assert_eq!(copy.into_parts(), schur.into_parts());
+    let [copy, polar] = twice(a.polar()?);
+    assert_eq!(copy.into_parts(), polar.into_parts());
+    let [copy, fit] = twice(a.lstsq(&b)?);
+    assert_eq!((copy.rank(), copy.into_solution()), (2, fit.into_solution()));
+    let [copy, solved] = twice(a.solve_with(&b, SolveOptions::new())?);
+    assert_eq!((copy.rcond(), copy.into_solution()), (solved.rcond(), solved.into_solution()));
+
+    let wide = matrix![[1.0_f64, 2.0, 0.0], [0.0, 3.0, 4.0]];
+    let [copy, mut band] = twice(Banded::from_dense(&wide, 0, 1)?);
+    band.scale_assign(2.0)?;
+    assert_eq!((copy.nrows(), copy.ncols(), copy.to_dense()?), (2, 3, wide));
+    Ok(())
 }
 
 fn new_arrays_hold_zeros_even_in_used_memory<T: Scalar, D: Device>(device: &D) -> Result<()> {
