@@ -38,7 +38,8 @@ fn bench_gives_the_rate_that_its_order_and_time_imply() {
     let gemm = &native["results"][0];
     let [rate, n, seconds] = ["rate", "n", "seconds"].map(|key| gemm[key].as_f64().unwrap());
     assert!((rate * 1e9 * seconds / (2.0 * n.powi(3)) - 1.0).abs() < 1e-9, "{gemm}");
-    assert!(printed("bench --seconds 1").contains("\nsvd f64       GFLOP/s"));
+    let text = printed("bench --seconds 1 --device cpu");
+    assert!(text.contains("\nsvd f64       GFLOP/s") && text.contains("\ncpu: "), "{text}");
 }
 
 #[test]
