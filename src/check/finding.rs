@@ -8,9 +8,8 @@ use orthant_core::call::Reduce;
 use orthant_core::{Call, Dtype, Error, Incident, Result, Scalar, c64, fail, with_scalar};
 
 use super::case::{Arrays, Case};
-use crate::dense::print::shortest;
 use crate::fusion::Tree;
-use crate::gate::{Context, site};
+use crate::gate::{Context, shortest, site};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {

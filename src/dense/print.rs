@@ -2,10 +2,11 @@
 
 use std::fmt::{self, Debug, Display, Formatter, LowerExp};
 
-use orthant_core::{Dtype, Element};
+use orthant_core::Element;
 
 use super::kind::Kind;
 use super::{Array, Ref, View, ViewMut};
+use crate::gate::shortest;
 use crate::{Cpu, Device};
 
 /// A longer dimension shows only its ends, unless the format has `#`.
@@ -57,22 +58,6 @@ pub(crate) fn table(
     let items: Vec<_> =
         shown(items, all).into_iter().map(|k| k.map_or("...".into(), matrix)).collect();
     write!(f, "[{}]", items.join(",\n\n "))
-}
-
-/// The shortest text that reads back as the same value, with an exponent at the ends of the range.
-pub(crate) fn shortest<T: Element>(value: T) -> String {
-    let real = |x: f64| match T::DTYPE.real() {
-        Dtype::F32 => format!("{:?}", x as f32),
-        _ => format!("{x:?}"),
-    };
-    let z = value.widen();
-    match T::DTYPE {
-        Dtype::Index | Dtype::Bool => value.to_string(),
-        Dtype::F32 | Dtype::F64 => real(z.re),
-        Dtype::C32 | Dtype::C64 => {
-            format!("{}{}{}i", real(z.re), if z.im < 0.0 { '-' } else { '+' }, real(z.im.abs()))
-        }
-    }
 }
 
 /// Takes a width and a precision for the entries. With `#`, a large array is shown in full.

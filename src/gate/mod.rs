@@ -11,6 +11,7 @@ mod counters;
 #[cfg_attr(feature = "cuda", path = "cuda.rs")]
 #[cfg_attr(not(feature = "cuda"), path = "no_cuda.rs")]
 pub(crate) mod cuda;
+mod digits;
 mod fallback;
 pub(crate) mod host;
 pub(crate) mod maps;
@@ -22,6 +23,7 @@ pub(crate) mod transfer;
 
 pub(crate) use context::{Context, Handle, Options};
 pub use counters::Transfers;
+pub(crate) use digits::shortest;
 pub(crate) use raw::{Dest, Raw};
 pub(crate) use tensor::{Tensor, checked_bytes};
 

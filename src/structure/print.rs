@@ -8,8 +8,9 @@ use super::api::{Storage, entry};
 use super::form::Form;
 use super::stored::Stored;
 use super::{Compact, Hermitian, Symmetric, TriangleMut, Triangular};
-use crate::dense::print::{shortest, table};
+use crate::dense::print::table;
 use crate::fusion::describe;
+use crate::gate::shortest;
 use crate::kind::Matrices;
 use crate::{Cpu, Device};
 
