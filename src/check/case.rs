@@ -66,6 +66,8 @@ impl Form {
 }
 
 /// The entries of an operand of a running call, each once.
+///
+/// `x` lies in the memory of `cx`, and the view is dropped before that call ends.
 pub(super) fn view<'a>(cx: &'a Context, x: &Operand) -> Raw<'a> {
     let [items, rows, cols] = Form::of(x).stored;
     // SAFETY: a call's operands come from a live `Raw`, and these are some of their entries.

@@ -15,6 +15,8 @@ pub(super) struct Product {
 }
 
 /// A view of an operand that lowering has taken from a tree or from its own temporaries.
+///
+/// `x` lies in the memory of `cx`, and the caller holds that tree or value while it uses the view.
 pub(super) fn view(cx: &Context, x: Operand) -> Raw<'_> {
     // SAFETY: a tree borrows its inputs, and a pending value keeps its temporaries.
     unsafe { Raw::new(x, cx) }
