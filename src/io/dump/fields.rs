@@ -98,26 +98,39 @@ struct Unchecked {
     rest: Rest,
 }
 
+/// For the test, the lines of a table under the name `$LIST`.
+macro_rules! listed {
+    ($LIST:ident: $($Name:ident { $($field:ident),+ })+) => {
+        #[cfg(test)]
+        const $LIST: &[&str] = &[$(concat!(stringify!($Name), " {" $(, " ", stringify!($field))+, " }")),+];
+    };
+}
+
 macro_rules! records {
-    ($($Record:ident { $($field:ident),+ })+) => {$(
-        impl Field for $Record {
+    ($LIST:ident: $($Record:ident { $($field:ident),+ })+) => {
+        listed! { $LIST: $($Record { $($field),+ })+ }
+
+        $(impl Field for $Record {
             fn put(&self, key: &str, to: &mut String) {
                 $(self.$field.put(&within(key, stringify!($field)), to);)+
             }
             fn take(key: &str, from: &mut Lines<'_>) -> Parsed<Self> {
                 Ok(Self { $($field: Field::take(&within(key, stringify!($field)), from)?),+ })
             }
-        }
-    )+};
+        })+
+    };
 }
 
 records! {
+    PARTS:
     Unchecked { rows, cols, lower, upper, layout, rest }
     Band { entries, scheme }
 }
 
 macro_rules! tasks {
     ($($Task:ident { $($field:ident),+ })+) => {
+        listed! { TASKS: $($Task { $($field),+ })+ }
+
         /// The name, and then the fields.
         impl Field for Task {
             fn put(&self, key: &str, to: &mut String) {
@@ -178,7 +191,7 @@ fn take_map<'a>(from: &mut Lines<'_>, program: &'a mut Program) -> Parsed<Map<'a
 
 macro_rules! calls {
     ($($Call:ident $fields:tt)+) => {
-        records! { $($Call $fields)+ }
+        records! { CALLS: $($Call $fields)+ }
 
         /// A call that is not in the table keeps only its name and arrays, and cannot be replayed.
         pub(super) fn put_call(call: &Call<'_>, to: &mut String) {
@@ -243,4 +256,21 @@ calls! {
     Sort { keys, descending, order }
     CumSum { from, to }
     Random { seed, distribution, to }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::text::ENUMS;
+    use super::{CALLS, PARTS, TASKS};
+
+    /// A rename changes the writer and the reader alike, so no round trip would notice it.
+    #[test]
+    fn every_word_of_version_1_is_still_known() {
+        let known = [ENUMS, PARTS, TASKS, CALLS].concat();
+        for line in include_str!("../../../tests/data/dump-v1-words.txt").lines() {
+            let start = format!("{line} ");
+            let is_kept = known.iter().any(|now| format!("{now} ").starts_with(&start));
+            assert!(is_kept, "old dumps need this line of the tables: {line}");
+        }
+    }
 }

@@ -137,8 +137,11 @@ impl Word for Operand {
 
 /// An enum as the name of its variant, followed by the variant's fields.
 macro_rules! words {
-    ($($Enum:ident: $($Variant:ident $(($($x:ident),+))? $({$($y:ident),+})?),+;)+) => {$(
-        impl Word for $Enum {
+    ($($Enum:ident: $($Variant:ident $(($($x:ident),+))? $({$($y:ident),+})?),+;)+) => {
+        #[cfg(test)]
+        pub(super) const ENUMS: &[&str] = &[$(concat!(stringify!($Enum), ":" $(, " ", stringify!($Variant))+)),+];
+
+        $(impl Word for $Enum {
             fn show(&self) -> String {
                 match self {$(
                     Self::$Variant $(($($x),+))? $({$($y),+})? => {
@@ -157,10 +160,11 @@ macro_rules! words {
                     _ => None,
                 }
             }
-        }
-    )+};
+        })+
+    };
 }
 
+// A new variant goes at the end of its line.
 words! {
     Dtype: F32, F64, C32, C64, Index, Bool;
     Uplo: Lower, Upper;
