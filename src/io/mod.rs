@@ -31,6 +31,7 @@ mod npy;
 mod npz;
 mod number;
 mod options;
+#[cfg(feature = "unstable-cluster")]
 #[doc(hidden)]
 pub mod parts;
 mod reader;

@@ -54,6 +54,7 @@ impl Replacement {
     }
 
     /// Where the temporary file is.
+    #[cfg(feature = "unstable-cluster")]
     pub fn path(&self) -> &Path {
         self.temporary.path()
     }
