@@ -98,7 +98,8 @@ impl CpuBuilder {
     }
 
     /// Uses this many threads. Otherwise the embedded engine uses the current rayon pool, and MKL
-    /// its own setting, or one thread when called from inside a rayon pool.
+    /// its own setting, or one thread when called from inside a rayon pool. Where MKL is used,
+    /// Orthant's own kernels may run on its threads.
     pub fn threads(self, count: usize) -> Self {
         Self { threads: Some(count), ..self }
     }

@@ -18,6 +18,9 @@ use crate::stream::{LEGACY, Stream};
 use crate::transfer::{Direction, Transfer};
 use crate::{band, batched, blocked, driver, kernels, lock, pivoted, vendor};
 
+/// The most bytes in an array that its stream keeps for the next of that size.
+const LARGEST_SPARE: usize = 32 << 10;
+
 /// Runs calls on one stream of one GPU, in its primary context. Any thread may use it.
 pub struct Cuda {
     stream: Arc<Stream>,
@@ -205,7 +208,8 @@ unsafe impl Engine for Cuda {
     fn allocate(&self, bytes: usize, fill: Fill) -> Result<Buffer> {
         let (card, stream, bytes) = (self.stream.card, self.stream.raw, bytes.max(1));
         let _bound = card.bind()?;
-        let ptr = self.stream.spare.take(bytes).map_or_else(|| card.allocate(bytes, stream), Ok)?;
+        let spare = self.stream.spare.take(bytes);
+        let ptr = spare.map_or_else(|| card.allocate(bytes, stream), |spare| Ok(spare.ptr))?;
         if fill == Fill::Zeros {
             // SAFETY: the memory has this length, and nobody else has seen it.
             unsafe {
@@ -218,11 +222,13 @@ unsafe impl Engine for Cuda {
 
     unsafe fn free(&self, buffer: Buffer) {
         // In a lost context or a forked child, the memory is gone already.
-        if let Ok(_bound) = self.stream.card.bind()
-            && let Some(buffer) = self.stream.spare.keep(buffer)
-        {
-            // SAFETY: the caller vouches that the buffer is this card's and no longer used.
-            unsafe { self.stream.card.free(buffer.ptr, self.stream.raw) }
+        let Ok(_bound) = self.stream.card.bind() else { return };
+        // SAFETY: the caller vouches that its buffers are this card's and no longer used.
+        let free = |buffer: Buffer| unsafe { self.stream.card.free(buffer.ptr, self.stream.raw) };
+        if buffer.bytes <= LARGEST_SPARE {
+            self.stream.spare.put(buffer, free)
+        } else {
+            free(buffer)
         }
     }
 

@@ -23,7 +23,6 @@ mod modules;
 mod nvtx;
 mod pinned;
 mod pivoted;
-mod spare;
 mod status;
 mod stream;
 mod toolkit;

@@ -10,7 +10,6 @@ use orthant_core::{Result, fail};
 use crate::api::types::{CU_STREAM_NON_BLOCKING, CUstream};
 use crate::card::Card;
 use crate::lock;
-use crate::spare::Spare;
 use crate::vendor::Handles;
 
 /// Without cudarc, no stream is ever shared.
@@ -31,7 +30,9 @@ pub(crate) struct Stream {
     pub(crate) handles: Handles,
     /// The blocks of scratch memory that no call holds.
     pub(crate) arenas: Mutex<Vec<*mut u8>>,
-    pub(crate) spare: Spare,
+    /// Small arrays that were freed. The driver would take as long to allocate one as to launch a
+    /// small product.
+    pub(crate) spare: orthant_core::Pool,
     urgent: OnceLock<Box<Stream>>,
 }
 
