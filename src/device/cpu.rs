@@ -105,7 +105,7 @@ impl CpuBuilder {
 
     /// Uses this many threads. Otherwise the embedded engine uses the current rayon pool, and MKL
     /// the lesser of that pool's size and its own setting, or one thread when called from inside a
-    /// rayon pool.
+    /// rayon pool. Where MKL is used, Orthant's own kernels may run on its threads.
     pub fn threads(self, count: usize) -> Self {
         Self { threads: Some(count), ..self }
     }
