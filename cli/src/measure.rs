@@ -16,7 +16,7 @@ pub fn norm<T: Scalar>(a: &Mat<T>) -> Result<f64> {
 }
 
 fn column_norms<T: Scalar>(a: &Mat<T>) -> Result<Vec<f64>> {
-    reals(&a.per_col().norm().eval()?)
+    Ok(reals(&a.per_col().norm().eval()?.to_cpu()?))
 }
 
 /// An error of zero is zero, whatever it is measured against.
@@ -138,10 +138,10 @@ pub const FACTORS: &str = "‖A − U·diag(s)·Vᴴ‖ / ‖A‖";
 pub fn factors<T: Scalar>(
     a: &Mat<T>,
     u: &Mat<T>,
-    s: &VectorRef<T::Real, AnyDevice>,
+    s: &VectorRef<T::Real>,
     vh: &Mat<T>,
 ) -> Result<f64> {
-    let s: Vector<T> = reals(s)?.into_iter().map(T::from_f64).collect();
+    let s: Vector<T> = reals(s).into_iter().map(T::from_f64).collect();
     let scaled = u.mul_elem(s.to(a.device())?.broadcast_rows()).eval()?;
     Ok(ratio(norm(&(a - &scaled * vh).eval()?)?, norm(a)?))
 }

@@ -64,7 +64,13 @@ pub fn number<T: Scalar>(value: T) -> Box<dyn Values> {
 }
 
 pub fn vector<T: Scalar>(x: &VectorRef<T, AnyDevice>) -> Result<Box<dyn Values>> {
-    Ok(host(x.to_cpu()?, &[x.len()]))
+    x.to_cpu().map(downloaded)
+}
+
+/// A vector that is on the host already.
+pub fn downloaded<T: Scalar>(x: Vector<T>) -> Box<dyn Values> {
+    let len = x.len();
+    host(x, &[len])
 }
 
 pub fn matrix<T: Scalar>(x: &MatrixRef<T, AnyDevice>) -> Result<Box<dyn Values>> {
@@ -80,11 +86,11 @@ pub fn solution<T: Scalar>(
 }
 
 /// All entries, by columns.
-pub fn listed<T: Scalar, K: Kind>(x: &Ref<T, AnyDevice, K>) -> Result<Vec<c64>> {
-    Ok(x.to_cpu()?.iter().map(widen).collect())
+pub fn listed<T: Scalar, K: Kind>(x: &Ref<T, Cpu, K>) -> Vec<c64> {
+    x.iter().map(widen).collect()
 }
 
 /// A real vector's entries.
-pub fn reals<R: Real>(x: &Ref<R, AnyDevice, orthant::kind::One>) -> Result<Vec<f64>> {
-    Ok(x.to_cpu()?.iter().map(Real::to_f64).collect())
+pub fn reals<R: Real>(x: &VectorRef<R>) -> Vec<f64> {
+    x.iter().map(Real::to_f64).collect()
 }

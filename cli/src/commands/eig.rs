@@ -38,23 +38,24 @@ impl Task for Eig {
 
     fn run<T: Scalar>(&self, job: &mut Job) -> Outcome<Report> {
         let a = job.matrix::<T>(0)?;
-        let finish = |report, spectrum: &VectorRef<T::Complex, AnyDevice>| {
-            let picture = || Ok(Points::complex_plane(&values::listed(spectrum)?));
+        let finish = |report, spectrum: Vector<T::Complex>| {
+            let picture = || Ok(Points::complex_plane(&values::listed(&*spectrum)));
             let report = self.plot.add(report, ("Eigenvalues of", &self.a), picture)?;
-            Ok(report.result(values::vector(spectrum)?))
+            Ok(report.result(values::downloaded(spectrum)))
         };
         let Some(path) = &self.vectors else {
             let spectrum = job.timed("finding the eigenvalues", || a.eigvals())?;
-            return finish(job.report(a.shape()), &spectrum);
+            return finish(job.report(a.shape()), spectrum.to_cpu()?);
         };
         let (spectrum, v, _) = job.timed("finding the eigenvectors", || a.eig())?.into_parts();
-        let listed = values::listed(&spectrum)?;
+        let spectrum = spectrum.to_cpu()?;
+        let listed = values::listed(&*spectrum);
         let residual = measure::eigenpairs(&a.cast::<T::Complex>().eval()?, None, &listed, &v)?;
         let report = job
             .report(a.shape())
             .measure("residual", residual, "‖A·x − λ·x‖ / (‖A‖·‖x‖), for the worst x")
             .attach(path, Attachment::Array(values::matrix(&v)?));
-        finish(report, &spectrum)
+        finish(report, spectrum)
     }
 }
 

@@ -70,7 +70,7 @@ impl Task for Lstsq {
         let what =
             name.map_or("Residuals of the fit to".into(), |x| format!("Residuals of {x} in"));
         let picture =
-            || Ok(Points::residuals(a.nrows(), &values::listed(&*(&b - &a * x).eval()?)?));
+            || Ok(Points::residuals(a.nrows(), &values::listed(&*(&b - &a * x).eval()?.to_cpu()?)));
         Ok(self
             .plot
             .add(job.report(a.shape()), (&what, &self.a), picture)?

@@ -58,22 +58,27 @@ impl Task for Eigh {
             return self.generalized(job, &a, &b);
         }
         let Some(path) = &self.vectors else {
-            let values = job.timed("finding the eigenvalues", || a.eigvalsh())?;
-            return with_spectrum(self.drawn(job.report(a.shape()), &values)?, &values, a.nrows());
+            let values = job.timed("finding the eigenvalues", || a.eigvalsh())?.to_cpu()?;
+            return Ok(with_spectrum(
+                self.drawn(job.report(a.shape()), &values)?,
+                values,
+                a.nrows(),
+            ));
         };
         let (values, v) = job.timed("finding the eigenvectors", || a.eigh())?.into_parts();
+        let values = values.to_cpu()?;
         let residual = measure::factors(&a, &v, &values, &v.adjoint())?;
         let report = job
             .report(a.shape())
             .measure("residual", residual, "‖A − V·diag(λ)·Vᴴ‖ / ‖A‖")
             .attach(path, Attachment::Array(values::matrix(&v)?));
-        with_spectrum(self.drawn(report, &values)?, &values, a.nrows())
+        Ok(with_spectrum(self.drawn(report, &values)?, values, a.nrows()))
     }
 }
 
 impl Eigh {
-    fn drawn<R: Real>(&self, report: Report, values: &VectorRef<R, AnyDevice>) -> Outcome<Report> {
-        let picture = || Ok(Points::spectrum("eigenvalue", &values::reals(values)?));
+    fn drawn<R: Real>(&self, report: Report, values: &VectorRef<R>) -> Outcome<Report> {
+        let picture = || Ok(Points::spectrum("eigenvalue", &values::reals(values)));
         self.plot.add(report, ("Eigenvalues of", &self.a), picture)
     }
 
@@ -97,7 +102,8 @@ impl Eigh {
                 .map(|(values, v)| (values, Some(v))),
             None => a.eigvalsh_generalized(b).map(|values| (values, None)),
         })?;
-        let listed: Vec<c64> = values::reals(&spectrum)?.into_iter().map(c64::from).collect();
+        let spectrum = spectrum.to_cpu()?;
+        let listed = values::listed(&*spectrum);
         let mut report = job.report(a.shape());
         if let Some((path, v)) = self.vectors.as_ref().zip(v) {
             let residual = measure::eigenpairs(a, Some(b), &listed, &v)?;
@@ -113,7 +119,7 @@ impl Eigh {
         Ok(self
             .drawn(report, &spectrum)?
             .plain("finite", finite)
-            .result(values::vector(&spectrum)?))
+            .result(values::downloaded(spectrum)))
     }
 }
 
@@ -152,42 +158,39 @@ impl Task for Svd {
 
     fn run<T: Scalar>(&self, job: &mut Job) -> Outcome<Report> {
         let a = job.matrix::<T>(0)?;
-        let finish = |report, s: &VectorRef<T::Real, AnyDevice>| {
-            let picture = || Ok(Points::spectrum("singular value", &values::reals(s)?));
+        let finish = |report, s: Vector<T::Real>| {
+            let picture = || Ok(Points::spectrum("singular value", &values::reals(&s)));
             let report = self.plot.add(report, ("Singular values of", &self.a), picture)?;
-            with_spectrum(report, s, a.nrows().max(a.ncols()))
+            Ok(with_spectrum(report, s, a.nrows().max(a.ncols())))
         };
         let Some(path) = &self.vectors else {
             let s = job.timed("finding the singular values", || a.svdvals())?;
-            return finish(job.report(a.shape()), &s);
+            return finish(job.report(a.shape()), s.to_cpu()?);
         };
         let (u, s, vh) = job.timed("finding the singular vectors", || a.svd())?.into_parts();
+        let s = s.to_cpu()?;
         let factors = vec![
             ("u", values::matrix(&u)?),
-            ("s", values::vector(&s)?),
+            ("s", values::downloaded(s.clone())),
             ("vh", values::matrix(&vh)?),
         ];
         let report = job
             .report(a.shape())
             .measure("residual", measure::factors(&a, &u, &s, &vh)?, measure::FACTORS)
             .attach(path, Attachment::Archive(factors));
-        finish(report, &s)
+        finish(report, s)
     }
 }
 
 /// Adds the values, and the rank and condition that their magnitudes give, for a matrix whose longer
 /// side is `longest`. The cutoff is that of [`MatrixRef::rank`].
-fn with_spectrum<R: Real>(
-    report: Report,
-    spectrum: &VectorRef<R, AnyDevice>,
-    longest: usize,
-) -> Outcome<Report> {
-    let sizes: Vec<_> = values::reals(spectrum)?.into_iter().map(f64::abs).collect();
+fn with_spectrum<R: Real>(report: Report, spectrum: Vector<R>, longest: usize) -> Report {
+    let sizes: Vec<_> = values::reals(&spectrum).into_iter().map(f64::abs).collect();
     let largest = sizes.iter().copied().fold(0.0, f64::max);
     let rcond = sizes.iter().map(|&size| measure::ratio(size, largest)).fold(1.0, f64::min);
     let cutoff = (longest as f64 * R::EPSILON.to_f64()).min(1.0 / 128.0) * largest;
-    Ok(report
+    report
         .measure("rcond", rcond, "the smallest magnitude over the largest")
         .rank(sizes.iter().filter(|&&size| size > cutoff).count(), sizes.len())
-        .result(values::vector(spectrum)?))
+        .result(values::downloaded(spectrum))
 }

@@ -20,6 +20,18 @@ fn the_profile_joins_the_report_and_leaves_the_result_alone() {
 }
 
 #[test]
+fn a_spectrum_is_brought_to_the_host_once() {
+    let shell = Shell::new().with("s.csv", "2,1\n1,2\n");
+    for command in ["eig", "eigh", "eigh s.csv", "svd"] {
+        let mut run = shell.command(&format!("{command} s.csv --plot a.svg"));
+        assert!(run.env("ORTHANT_TRACE", "run.json").output().unwrap().status.success());
+        let trace: Value = serde_json::from_str(&shell.text("run.json")).unwrap();
+        let events = trace["traceEvents"].as_array().unwrap();
+        assert_eq!(events.iter().filter(|event| event["name"] == "to_cpu").count(), 1, "{command}");
+    }
+}
+
+#[test]
 fn a_refused_run_leaves_a_trace_and_a_trace_without_a_folder_is_refused() {
     let shell = Shell::new().with("flat.csv", "1,2\n2,4\n");
     let run = |trace| shell.command("inv flat.csv").env("ORTHANT_TRACE", trace).output().unwrap();
