@@ -46,13 +46,16 @@ impl Fault {
 
     /// The error for the file at `path`, whose text this is.
     pub(super) fn locate(self, path: &Path, text: &[u8]) -> Error {
-        use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+        use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof, Unsupported};
         let path = if path == Path::new("-") { Path::new("standard input") } else { path };
         match self {
             Self::Bad { at, detail } => {
                 fail::format(path, at.map(|at| lines::number(text, at)), detail)
             }
             Self::Line { line, detail } => fail::format(path, Some(line), detail),
+            Self::Io(error) if error.raw_os_error().is_none() && error.kind() == Unsupported => {
+                fail::format(path, None, format!("the archive cannot be read: {error}"))
+            }
             // These come from a decompressor or a short read, and not from the system.
             Self::Io(error)
                 if error.raw_os_error().is_none()

@@ -12,7 +12,7 @@ use super::fault::Parsed;
 
 /// The bytes in one task: a millisecond of parsing, whose results stay in the cache.
 const PIECE: usize = 256 << 10;
-/// How many pieces each thread parses before their results are gathered.
+/// How many pieces each thread parses while the results of the last ones are gathered.
 const PIECES_PER_THREAD: usize = 8;
 
 #[inline]
@@ -65,20 +65,32 @@ pub(super) fn in_pieces<P: Send>(
 ) -> Parsed<()> {
     let parallel = text.len() - start > 4 * PIECE;
     let at_once = if parallel { PIECES_PER_THREAD * rayon::current_num_threads() } else { 1 };
-    while start < text.len() {
+    let parse = |piece: Range<usize>| (piece.clone(), parse(piece));
+    let mut waiting: Vec<(Range<usize>, Parsed<P>)> = Vec::new();
+    while start < text.len() || !waiting.is_empty() {
         let mut pieces = Vec::new();
         while start < text.len() && pieces.len() < at_once {
             let stop = piece_end(text, start, quotes);
             pieces.push(start..stop);
             start = stop;
         }
-        let parsed: Vec<_> = if parallel {
-            pieces.par_iter().cloned().map(&parse).collect()
-        } else {
-            pieces.iter().cloned().map(&parse).collect()
+        let mut last = std::mem::take(&mut waiting).into_iter();
+        let mut gather_last = || {
+            last.try_for_each(|(piece @ Range { end, .. }, parsed)| {
+                gather(piece, parsed?).map(|()| options.report(end, text.len()))
+            })
         };
-        pieces.into_iter().zip(parsed).try_for_each(|(piece, result)| gather(piece, result?))?;
-        options.report(start, text.len());
+        if parallel {
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| {
+                    waiting = pieces.into_par_iter().with_max_len(1).map(parse).collect()
+                });
+                gather_last()
+            })?;
+        } else {
+            gather_last()?;
+            waiting = pieces.into_iter().map(parse).collect();
+        }
     }
     Ok(())
 }

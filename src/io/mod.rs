@@ -37,6 +37,7 @@ mod reader;
 mod replace;
 mod source;
 mod table;
+mod text;
 mod writer;
 
 pub use format::Format;

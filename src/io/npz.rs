@@ -94,7 +94,7 @@ impl Member {
     pub(super) fn read(&mut self, to: &mut Tensor, options: &ReadOptions) -> Parsed<()> {
         let mut entry = self.zip.by_name(&self.file)?;
         io::copy(&mut entry.by_ref().take(self.header.data_start), &mut io::sink())?;
-        npy::read(&self.header, &mut entry, to, options)?;
+        npy::read(&self.header, npy::Input::Stream(&mut entry), to, options)?;
         // The checksum is compared only when the end is reached.
         match entry.read(&mut [0])? {
             0 => Ok(()),

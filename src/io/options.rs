@@ -140,6 +140,7 @@ impl ReadOptions {
     }
 
     /// Has `report` called now and then with the share of the entries that is read, from 0 to 1.
+    /// The calls come one at a time, from any thread.
     pub fn progress(self, report: impl Fn(f64) + Send + Sync + 'static) -> Self {
         Self { progress: Some(Progress(Arc::new(report))), ..self }
     }
@@ -186,7 +187,7 @@ impl WriteOptions {
         Self { format: Some(format), ..self }
     }
 
-    /// A name for each column, or none.
+    /// A name for each column, or none. A blank one is written as `column_0` or the like.
     pub fn column_names(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
         Self { column_names: names.into_iter().map(Into::into).collect(), ..self }
     }

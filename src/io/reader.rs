@@ -7,6 +7,7 @@ use orthant_core::{Dtype, Result, Scalar, fail};
 
 use super::fault::{Fault, Parsed};
 use super::source::{self, Source};
+use super::text::Text;
 use super::{Format, ReadOptions, market, npy, npz, table};
 use crate::gate::{Tensor, host};
 use crate::kind::Kind;
@@ -21,7 +22,7 @@ pub fn read<T: Scalar, K: Kind>(path: impl AsRef<Path>) -> Result<Array<T, Cpu, 
 }
 
 enum Body {
-    Market(market::Header, Vec<u8>),
+    Market(market::Header, Text),
     Npy(npy::Header, Box<dyn source::Seekable>),
     Npz(npz::Member),
     Table(table::Table),
@@ -141,7 +142,7 @@ impl Reader {
     /// range of `T`.
     pub fn read<T: Scalar, K: Kind>(&mut self) -> Result<Array<T, Cpu, K>> {
         self.tensor(T::DTYPE, K::RANK).map(Array::wrap).map_err(|fault| {
-            let text = if let Body::Market(_, text) = &self.body { text.as_slice() } else { &[] };
+            let text = if let Body::Market(_, text) = &self.body { &text[..] } else { &[] };
             fault.locate(&self.path, text)
         })
     }
@@ -155,7 +156,9 @@ impl Reader {
         let mut tensor = Tensor::zeros(host::default(), dtype, stored)?;
         match &mut self.body {
             Body::Market(header, text) => market::read(header, text, &mut tensor, options),
-            Body::Npy(header, bytes) => npy::read_from_start(header, bytes, &mut tensor, options),
+            Body::Npy(header, file) => {
+                npy::read(header, npy::Input::File(&**file), &mut tensor, options)
+            }
             Body::Npz(member) => member.read(&mut tensor, options),
             Body::Table(table) => table.read(&mut tensor),
         }?;

@@ -4,26 +4,58 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use flate2::bufread::MultiGzDecoder;
-use memchr::{memchr2, memrchr2};
 
 use super::fault::{Fault, Parsed};
+use super::text::{LARGE, LineLimit, Text};
 use super::{Format, ReadOptions};
 
-/// The most bytes that are read between two checks of the limits.
-const STEP: u64 = 1 << 20;
+const GZIP: &[u8] = &[0x1f, 0x8b];
 /// Up to this size a compressed file may expand by any ratio.
 const FREE_EXPANSION: u64 = 64 << 20;
 
-pub(super) trait Seekable: Read + Seek + Send + Sync {}
-impl<S: Read + Seek + Send + Sync> Seekable for S {}
+pub(super) trait Seekable: Read + Seek + Send + Sync {
+    /// As `read`, from the byte `at` on. It may move the position.
+    fn read_at(&self, to: &mut [u8], at: u64) -> io::Result<usize>;
+}
+
+impl Seekable for File {
+    #[cfg(unix)]
+    fn read_at(&self, to: &mut [u8], at: u64) -> io::Result<usize> {
+        std::os::unix::fs::FileExt::read_at(self, to, at)
+    }
+
+    #[cfg(not(unix))]
+    fn read_at(mut self: &Self, to: &mut [u8], at: u64) -> io::Result<usize> {
+        static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
+        let _turn = TURN.lock();
+        Seek::seek(&mut self, io::SeekFrom::Start(at))?;
+        Read::read(&mut self, to)
+    }
+}
+
+impl Seekable for Cursor<Vec<u8>> {
+    fn read_at(&self, to: &mut [u8], at: u64) -> io::Result<usize> {
+        self.get_ref().get(at as usize..).unwrap_or_default().read(to)
+    }
+}
+
+/// One thread's position in a file that several read.
+pub(super) struct At<'a> {
+    pub(super) file: &'a dyn Seekable,
+    pub(super) at: u64,
+}
+
+impl Read for At<'_> {
+    fn read(&mut self, to: &mut [u8]) -> io::Result<usize> {
+        self.file.read_at(to, self.at).inspect(|&len| self.at += len as u64)
+    }
+}
 
 pub(super) enum Source {
     Npy(Box<dyn Seekable>),
     Npz(Box<dyn Seekable>),
-    /// In UTF-8 or an encoding of single bytes, with no byte-order mark.
-    Text(Vec<u8>),
+    Text(Text),
 }
 
 pub(super) fn open(path: &Path, options: &ReadOptions) -> Parsed<Source> {
@@ -38,12 +70,15 @@ pub(super) fn open(path: &Path, options: &ReadOptions) -> Parsed<Source> {
             if let Some(format) = Format::from_magic(&start) {
                 return Ok(binary(format, Box::new(file)));
             }
+            if metadata.len() >= LARGE && !start.starts_with(GZIP) {
+                return Text::read_large(&file, metadata.len(), options).map(Source::Text);
+            }
         }
         unpack(file, metadata.len(), options)?
     };
     match Format::from_magic(&bytes) {
         Some(format) => Ok(binary(format, Box::new(Cursor::new(bytes)))),
-        None => Ok(Source::Text(narrow(bytes))),
+        None => Ok(Source::Text(Text::new(Box::new(bytes)))),
     }
 }
 
@@ -61,10 +96,10 @@ fn first_bytes(from: &mut impl Read) -> io::Result<Vec<u8>> {
 fn unpack(mut from: impl Read, len: u64, options: &ReadOptions) -> Parsed<Vec<u8>> {
     let start = first_bytes(&mut from)?;
     let mut from = start.as_slice().chain(from);
-    let mut gathered = Gathered { bytes: Vec::new(), line_start: 0, options };
-    if !start.starts_with(&[0x1f, 0x8b]) {
+    let mut gathered = Gathered { bytes: Vec::new(), limit: LineLimit::new(options), options };
+    if !start.starts_with(GZIP) {
         options.admit("the text", len.into())?;
-        gathered.reserve(len + STEP)?;
+        gathered.reserve(len + gathered.limit.step() as u64)?;
         while gathered.step(&mut from)? {}
         return Ok(gathered.bytes);
     }
@@ -88,7 +123,7 @@ fn consumed(gzip: &MultiGzDecoder<io::Take<impl BufRead>>) -> u64 {
 
 struct Gathered<'a> {
     bytes: Vec<u8>,
-    line_start: usize,
+    limit: LineLimit,
     options: &'a ReadOptions,
 }
 
@@ -100,40 +135,13 @@ impl Gathered<'_> {
 
     /// Reads some more, and says whether there was any.
     fn step(&mut self, from: &mut dyn Read) -> Parsed<bool> {
-        let (old, max_line) = (self.bytes.len(), self.options.max_line);
-        // No line that lies within one step can be too long.
-        let step = max_line.clamp(8, STEP);
+        let (old, step) = (self.bytes.len(), self.limit.step() as u64);
         self.reserve(step)?;
         from.take(step).read_to_end(&mut self.bytes)?;
         self.options.admit("the text", self.bytes.len() as u128)?;
-        let new = &self.bytes[old..];
-        let line_end = old + memchr2(b'\n', b'\r', new).unwrap_or(new.len());
-        let too_long = (line_end - self.line_start) as u64 > max_line;
-        if too_long && Format::from_magic(&self.bytes).is_none() {
-            let line = super::lines::number(&self.bytes, self.line_start);
-            let detail = format!("the line is longer than the limit `max_line`, {max_line} bytes");
-            return Err(Fault::Line { line, detail });
+        if Format::from_magic(&self.bytes).is_none() {
+            self.limit.check(&self.bytes, old)?;
         }
-        if let Some(last) = memrchr2(b'\n', b'\r', new) {
-            self.line_start = old + last + 1;
-        }
-        Ok(!new.is_empty())
+        Ok(self.bytes.len() > old)
     }
-}
-
-/// Turns UTF-16 into UTF-8, and drops a byte-order mark and the end-of-file mark of DOS.
-fn narrow(mut bytes: Vec<u8>) -> Vec<u8> {
-    let encoding = match (Encoding::for_bom(&bytes), bytes.as_slice()) {
-        (Some((encoding, _)), _) => encoding,
-        (None, [1..=127, 0, _, 0, ..]) => UTF_16LE,
-        (None, [0, 1..=127, 0, _, ..]) => UTF_16BE,
-        _ => UTF_8,
-    };
-    if encoding != UTF_8 {
-        bytes = encoding.decode_without_bom_handling(&bytes).0.into_owned().into_bytes();
-    }
-    let marks = bytes.chunks(3).take_while(|&three| three == "\u{feff}".as_bytes()).count();
-    bytes.drain(..3 * marks);
-    bytes.pop_if(|last| *last == 0x1a);
-    bytes
 }

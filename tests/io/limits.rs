@@ -4,7 +4,7 @@ use std::fs;
 use std::sync::{Arc, Mutex};
 
 use libtest_mimic::Trial;
-use orthant::io::{self, ReadOptions};
+use orthant::io::{self, ReadOptions, Reader};
 use orthant::prelude::*;
 
 use crate::{Folder, assert_refused, npy};
@@ -13,6 +13,7 @@ pub fn trials() -> Vec<Trial> {
     trials![
         a_header_cannot_claim_more_than_the_file_or_the_memory,
         the_limits_can_be_set,
+        a_large_text_is_read_whole_and_within_the_limits,
         a_compressed_file_cannot_expand_without_end,
         a_nested_header_is_refused,
         progress_ends_at_one,
@@ -37,6 +38,20 @@ fn the_limits_can_be_set(folder: &Folder) -> Result<()> {
     assert_refused(folder.read("a.csv", text, &new().max_line(15)), Some(2), "`max_line`");
     assert_refused(folder.read("a.csv", text, &new().max_bytes(31)), None, "`max_bytes`");
     assert_eq!(folder.read("a.csv", text, &new().max_line(16).max_bytes(32))?.shape(), (2, 2));
+    Ok(())
+}
+
+fn a_large_text_is_read_whole_and_within_the_limits(folder: &Folder) -> Result<()> {
+    // Comments spread the entries over the parts that different threads read.
+    let entry = |n: usize| format!("%{}\n{n}\n", "-".repeat((1 << 20) + n));
+    let entries: String = (0..9).map(entry).collect();
+    let text = format!("\u{feff}%%MatrixMarket matrix array real general\n9 1\n{entries}\x1a");
+    let (path, new) = (folder.file("a.mtx", text), ReadOptions::new);
+    let read = |options| Reader::open_with(&path, &options)?.read();
+    let longest = (1 << 20) + 9;
+    assert_eq!(read(new().max_line(longest))?, Matrix::from_fn(9, 1, |i, _| i as f64));
+    assert_refused(read(new().max_line(longest - 1)), Some(19), "`max_line`");
+    assert_refused(read(new().max_bytes(9 << 20)), None, "`max_bytes`");
     Ok(())
 }
 

@@ -1,9 +1,12 @@
 //! `.npy` and `.npz`.
 
+use std::io::Write;
+
 use libtest_mimic::Trial;
 use orthant::io::{self, Archive, Mapped, ReadOptions, Reader};
 use orthant::kind::{One, Three, Two};
 use orthant::prelude::*;
+use zip::write::SimpleFileOptions;
 
 use crate::{Folder, assert_refused, npy};
 
@@ -11,6 +14,8 @@ pub fn trials() -> Vec<Trial> {
     trials![
         each_type_is_converted,
         both_orders_give_the_same_array_read_or_mapped,
+        a_large_array_is_read_in_tiles_from_any_source,
+        threads_convert_entries_and_report_the_first_fault,
         a_shape_must_fit_the_kind,
         an_archive_keeps_its_arrays_and_checks_them,
     ]
@@ -62,6 +67,53 @@ fn both_orders_give_the_same_array_read_or_mapped(folder: &Folder) -> Result<()>
     Ok(())
 }
 
+fn a_large_array_is_read_in_tiles_from_any_source(folder: &Folder) -> Result<()> {
+    // Each is enough for threads to share. The tiles are ragged, and the wide shapes cut the rows.
+    for (fortran, [items, rows, cols]) in [
+        (true, [1, 521, 509]),
+        (false, [1, 521, 509]),
+        (false, [2, 17, 8201]),
+        (false, [3001, 9, 10]),
+        (true, [8201, 3, 11]),
+    ] {
+        let len = items * rows * cols;
+        let entries: Vec<_> = (0..len).map(|n| c64::new(n as f64, -1.0)).collect();
+        let shape = format!("({items}, {rows}, {cols})");
+        let bytes = npy("'=c16'", fortran, &shape, bytemuck::cast_slice(&entries));
+        let place =
+            |k, i, j| if fortran { k + items * (i + rows * j) } else { j + cols * (i + rows * k) };
+        let expected = Batch::from_fn(items, rows, cols, |k, i, j| entries[place(k, i, j)]);
+
+        let mut zip = zip::ZipWriter::new(std::fs::File::create(folder.path("a.npz")).unwrap());
+        let stored =
+            SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+        zip.start_file("a.npy", stored).unwrap();
+        zip.write_all(&bytes).unwrap();
+        zip.finish().unwrap();
+        for path in [folder.file("a.npy", &bytes), folder.path("a.npz")] {
+            let read = io::read::<c64, Three>(&path)?;
+            assert!(read.as_slice() == expected.as_slice(), "{path:?} {shape} {fortran}");
+        }
+    }
+    Ok(())
+}
+
+fn threads_convert_entries_and_report_the_first_fault(folder: &Folder) -> Result<()> {
+    let (rows, cols) = (1031, 1021);
+    let mut entries: Vec<_> = (0..rows * cols).map(|n| n as f64).collect();
+    let read = |entries: &[f64]| {
+        let bytes =
+            npy("'=f8'", false, &format!("({rows}, {cols})"), bytemuck::cast_slice(entries));
+        io::read::<f32, Two>(folder.file("a.npy", bytes))
+    };
+    let a = read(&entries)?;
+    assert!(a.row(rows - 1).iter().eq(entries[(rows - 1) * cols..].iter().map(|&x| x as f32)));
+    assert!(a.col(7).iter().eq(entries[7..].iter().step_by(cols).map(|&x| x as f32)));
+    (entries[500 * cols], entries[520 * cols]) = (1e100, 1e200);
+    assert_refused(read(&entries).map(drop), None, "1e100 is beyond");
+    Ok(())
+}
+
 fn a_shape_must_fit_the_kind(folder: &Folder) -> Result<()> {
     let open =
         |shape| Reader::open(folder.file("a.npy", npy("'|u1'", false, shape, &[1, 2, 3, 4])));
@@ -92,5 +144,12 @@ fn an_archive_keeps_its_arrays_and_checks_them(folder: &Folder) -> Result<()> {
     bytes[at] ^= 1;
     folder.file("a.npz", bytes);
     assert_refused(open("v").and_then(|mut file| file.read::<f32, One>()), None, "damaged");
+
+    let mut bytes = std::fs::read(&path).unwrap();
+    let entry = bytes.windows(4).position(|four| four == b"PK\x01\x02").unwrap();
+    // The number of bzip2, as the method of the first array.
+    bytes[entry + 10] = 12;
+    folder.file("a.npz", bytes);
+    assert_refused(open("a"), None, "compression method");
     Ok(())
 }

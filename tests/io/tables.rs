@@ -16,6 +16,8 @@ pub fn trials() -> Vec<Trial> {
         an_option_settles_each_ambiguity,
         columns_are_found_by_name_in_any_case_or_by_index,
         names_stay_text,
+        blank_names_and_labels_keep_the_numbers_in_place,
+        no_label_turns_its_row_into_a_comment,
         a_long_table_keeps_its_order_and_line_numbers,
     ]
 }
@@ -136,9 +138,12 @@ fn gaps_and_damage_are_named_by_line_and_column(folder: &Folder) -> Result<()> {
         ("1,2\n3,1e999\n", 2, "\"1e999\""),
         ("1,2\n3,4,5\n6,7\n", 2, "has 3 cells"),
         ("1 2 3\n4 5\n6 7 8\n", 2, "has 2 cells"),
+        ("1 2\n3 \"\" 4\n5 6\n", 2, "has 3 cells"),
         ("1 2\n3-4\n", 2, "has 1 cell"),
         ("1.5;2\n3,5;4\n", 2, "decimal mark"),
         ("x,y\n1,5,2,5\n", 1, "2 names"),
+        ("1,2,a\n3,4,\"b\n5,6,c\n", 2, "never closed"),
+        ("1,2\n3,\"4", 2, "never closed"),
         ("x,y\n", 1, "no row of numbers"),
     ] {
         assert_refused(folder.read("a.csv", text, &ReadOptions::new()), Some(line), cause);
@@ -156,6 +161,8 @@ fn an_option_settles_each_ambiguity(folder: &Folder) -> Result<()> {
         ("x\n1,5\n2,5\n", 1, "`decimal`", new().decimal(','), matrix![[1.5], [2.5]]),
         ("x,2020\n1,2\n3,4\n", 1, "`header`", new().header(true), matrix![[1.0, 2.0], [3.0, 4.0]]),
         ("a,b,c\n1,2\n", 1, "`skip_rows`", new().skip_rows(1), matrix![[1.0, 2.0]]),
+        ("x,y\n-,-\n1,2\n", 2, "`skip_rows`", new().skip_rows(2), matrix![[1.0, 2.0]]),
+        ("Title\n\"\"\n1\n", 2, "`skip_rows`", new().skip_rows(2), matrix![[1.0]]),
         ("x,y\n1,NA\n2,3\n", 2, "`ignore_column`", new().ignore_column("Y"), matrix![[1.0], [2.0]]),
         (total, 3, "`skip_footer`", new().skip_footer(1), matrix![[1.0], [2.0]]),
         (total, 3, "`skip_footer`", new().skip_footer(0), matrix![[1.0], [2.0], [3.0]]),
@@ -193,6 +200,33 @@ fn names_stay_text(folder: &Folder) -> Result<()> {
     }
     let text = std::fs::read_to_string(folder.path("a.csv")).unwrap();
     assert_eq!(text, "\"\",'=1+1,\"<b>, \"\"c\"\"\"\n'@sum,1.5,-2.0\n\"# 2\",3000.0,0.25\n");
+    Ok(())
+}
+
+fn blank_names_and_labels_keep_the_numbers_in_place(folder: &Folder) -> Result<()> {
+    let blank = WriteOptions::new().column_names(["", "\u{1} "]);
+    let indexed = WriteOptions::new().column_names(["x", "y"]).row_labels(["", "1"]);
+    for path in ["a.csv", "a.tsv", "a.txt"].map(|name| folder.path(name)) {
+        for (options, names) in [(&blank, ["column_0", "column_1"]), (&indexed, ["x", "y"])] {
+            io::write_with(&path, &expected(), options)?;
+            let mut file = Reader::open(&path)?;
+            assert_eq!(file.column_names(), names, "{path:?}");
+            assert_eq!(file.read::<f64, orthant::kind::Two>()?, expected(), "{path:?}");
+        }
+        assert_eq!(Reader::open(&path)?.row_labels(), ["", "1"], "{path:?}");
+    }
+    Ok(())
+}
+
+fn no_label_turns_its_row_into_a_comment(folder: &Folder) -> Result<()> {
+    let labels = ["```", "#", "#1", "#N/A", "% a", "//", "sep=:"];
+    let a = Matrix::from_fn(labels.len(), 1, |i, _| i as f64);
+    let options = WriteOptions::new().column_names(["x"]).row_labels(labels);
+    for path in ["a.csv", "a.tsv", "a.txt"].map(|name| folder.path(name)) {
+        io::write_with(&path, &a, &options)?;
+        assert_eq!(Reader::open(&path)?.row_labels(), labels, "{path:?}");
+        assert_eq!(io::read::<f64, orthant::kind::Two>(&path)?, a, "{path:?}");
+    }
     Ok(())
 }
 

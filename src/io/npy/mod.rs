@@ -3,24 +3,24 @@
 mod convert;
 pub(super) mod exact;
 mod header;
+mod tiles;
 
 use std::io::{self, Read, SeekFrom, Write};
 
 use bytemuck::{cast_slice, cast_slice_mut};
 pub(super) use header::Header;
 use orthant_core::{Dtype, Scalar, with_scalar};
+pub(super) use tiles::Input;
 
 use super::ReadOptions;
 use super::fault::Parsed;
 use super::reader::entries;
 use super::source::Seekable;
 use super::writer::Entries;
-use crate::gate::{Dest, Raw, Tensor, host, transfer};
+use crate::gate::Tensor;
 
 /// The bytes that are read and then rearranged while they are still in the cache.
 const BLOCK: usize = 1 << 20;
-/// The fewest rows in a block, so that its transpose fills whole cache lines.
-const FEWEST_ROWS: usize = 64;
 
 pub(super) fn open(from: &mut Box<dyn Seekable>) -> Parsed<Header> {
     let len = from.seek(SeekFrom::End(0))?;
@@ -28,68 +28,19 @@ pub(super) fn open(from: &mut Box<dyn Seekable>) -> Parsed<Header> {
     Header::read(from, len)
 }
 
-pub(super) fn read_from_start(
-    header: &Header,
-    from: &mut Box<dyn Seekable>,
-    to: &mut Tensor,
-    options: &ReadOptions,
-) -> Parsed<()> {
-    from.seek(SeekFrom::Start(header.data_start))?;
-    read(header, from, to, options)
-}
-
-/// Reads the data, at whose start `from` stands.
 pub(super) fn read(
     header: &Header,
-    from: &mut dyn Read,
+    from: Input<'_>,
     to: &mut Tensor,
     options: &ReadOptions,
 ) -> Parsed<()> {
     if to.is_empty() {
         return Ok(());
     }
-    with_scalar!(to.dtype, T => read_as::<T>(header, from, to, options), unreachable!("not a scalar"))
-}
-
-fn read_as<T: Scalar>(
-    header: &Header,
-    from: &mut dyn Read,
-    to: &mut Tensor,
-    options: &ReadOptions,
-) -> Parsed<()> {
-    let ([items, rows, cols], len) = (to.dims(), to.len());
-    let (mut bytes, mut done) = (Vec::new(), 0);
-    let mut next = |block: &mut [T]| -> Parsed<()> {
-        read_entries(header, from, &mut bytes, block)?;
-        done += block.len();
-        options.report(done, len);
-        Ok(())
-    };
-    if if header.fortran { items == 1 } else { rows == 1 || cols == 1 } {
-        return entries(to).chunks_mut(16 * BLOCK / size_of::<T>()).try_for_each(next);
-    }
-
-    let to = to.write();
-    let mut rearrange = |to: Dest<'_>, outer: usize, fewest: usize, part: Part| -> Parsed<()> {
-        let inner = to.len() / outer;
-        let step = (BLOCK / size_of::<T>() / inner).max(fewest).min(outer);
-        let mut block = Tensor::temp(host::default(), T::DTYPE, [1, step * inner, 1])?;
-        crate::gate::maps::fill(block.write(), 0.0.into())?;
-        for start in (0..outer).step_by(step) {
-            let to = part(to, start..outer.min(start + step));
-            let block = &mut entries::<T>(&mut block)[..to.len()];
-            next(block)?;
-            let operand = header.operand(block.as_ptr().cast(), T::DTYPE, to.dims());
-            // SAFETY: the operand names exactly the entries of `block`.
-            transfer::copy(unsafe { Raw::new(operand, host::default()) }, to)?;
-        }
-        Ok(())
-    };
-    match items {
-        _ if header.fortran => rearrange(to, cols, 1, |to, cols| to.col_range(cols)),
-        1 => rearrange(to, rows, FEWEST_ROWS, |to, rows| to.row_range(rows)),
-        _ => rearrange(to, items, 1, |to, items| to.item_range(items)),
-    }
+    let dims = to.dims();
+    with_scalar!(to.dtype, T => {
+        tiles::read::<T>(header, from, dims, entries(to), options)
+    }, unreachable!("not a scalar"))
 }
 
 /// Reads the next entries in the file's order, by way of `bytes` if they need converting.
@@ -109,9 +60,6 @@ pub(super) fn read_entries<T: Scalar>(
     }
     Ok(())
 }
-
-/// The part of an array that a range of the file's slowest index names.
-type Part = fn(Dest<'_>, std::ops::Range<usize>) -> Dest<'_>;
 
 /// A matrix is written by columns, as it lies. A batch is written by rows, since in NumPy's other
 /// order its items would interleave.

@@ -31,6 +31,7 @@ pub(super) fn parse(
     // No piece has more numbers than this, and pages that are never touched cost nothing.
     rows.re.try_reserve(piece.len() / 2 + 1).map_err(too_large)?;
     let labelled = matches!(layout.roles[0], Role::Label | Role::Ignored);
+    let line = |at: usize| &text[at..lines::end(text, at).0];
     let mut pointed = Vec::new();
     while at < text.len() {
         if is_break(text[at]) {
@@ -38,10 +39,10 @@ pub(super) fn parse(
             continue;
         }
         let (numbers, labels) = (rows.re.len(), rows.labels.len());
-        let len = if labelled && comment(&text[at..], true).is_some() {
+        let len = if labelled && comment(line(at), true).is_some() {
             None
         } else if marks == Marks::Comma {
-            let line = &text[at..lines::end(text, at).0];
+            let line = line(at);
             with_points(line, layout, &mut pointed)
                 .and_then(|()| rows.plain(layout, &pointed, line))
         } else {
@@ -120,13 +121,16 @@ impl Rows {
 
     fn unusual(&mut self, layout: &Layout, marks: Marks, row: &Record) -> Result<(), String> {
         let (width, cells) = (layout.roles.len(), row.cells.len());
+        if row.unclosed {
+            return Err("a quote is opened here and never closed".into());
+        }
         if cells == 0 {
             return Ok(());
         }
         if cells > width || row.fields < width {
             let cells = if cells > width { cells } else { row.fields };
             let noun = if cells == 1 { "cell" } else { "cells" };
-            let footer = if row.cells.iter().any(|cell| is_number(cell)) {
+            let footer = if row.cells.iter().any(is_number) {
                 ""
             } else {
                 "; `skip_footer` leaves out notes at the end"
@@ -136,7 +140,7 @@ impl Rows {
             ));
         }
         for (col, role) in layout.roles.iter().enumerate() {
-            let cell = row.cells.get(col).map_or(&[][..], Vec::as_slice);
+            let cell = row.cells.or_empty(col);
             match role {
                 Role::Ignored => {}
                 Role::Blank if cell.is_empty() => {}
@@ -170,17 +174,20 @@ fn complaint(layout: &Layout, row: &Record, col: usize, cell: &[u8]) -> String {
     };
     let text = quoted(cell);
     let leave = "leave the column out with `ignore_column`";
-    if cell.is_empty() {
-        format!("the cell in {column} is empty; fill it in, remove the row, or {leave}")
-    } else if is_missing(cell) {
-        format!("the cell in {column} is missing ({text}); fill it in, remove the row, or {leave}")
+    let is_first = row.start == layout.body;
+    let may_be_heading = is_first && !row.cells.iter().any(is_number);
+    let above =
+        if may_be_heading { "; if the numbers start below it, see `skip_rows`" } else { "" };
+    if is_missing(cell) {
+        let state = if cell.is_empty() { "empty".into() } else { format!("missing ({text})") };
+        format!("the cell in {column} is {state}; fill it in, remove the row, or {leave}{above}")
     } else if is_number(cell) {
         format!("{text} in {column} has another decimal mark than the table; see `decimal`")
-    } else if row.start == layout.body && !row.cells.iter().any(|cell| is_number(cell)) {
+    } else if may_be_heading {
         format!(
             "{text} in {column} is not a number; if this row holds names or units, see `skip_rows`"
         )
-    } else if row.start == layout.body && layout.names.is_empty() {
+    } else if is_first && layout.names.is_empty() {
         format!("{text} in {column} is not a number; if this row holds names, set `header`")
     } else {
         format!("{text} in {column} is not a number that f64 can hold; correct it, or {leave}")

@@ -1,5 +1,6 @@
 //! Finding a table's header, its first row of numbers, and what each column is for.
 
+use super::cells::Cells;
 use super::dialect;
 use super::records::{Record, SPACES, Splitter, comment, is_missing, is_number};
 use crate::io::ReadOptions;
@@ -121,14 +122,16 @@ impl Pattern {
 fn is_units(row: &Record) -> bool {
     let bracketed =
         |cell: &[u8]| matches!(cell, [b'(', .., b')'] | [b'[', .., b']']) && is_word(cell);
-    row.cells.iter().any(|cell| bracketed(cell))
+    row.cells.iter().any(bracketed)
         && row.cells.iter().all(|cell| bracketed(cell) || is_missing(cell))
 }
 
 /// Whether the row is `,0,1,2`, as pandas heads columns that have no names.
 fn is_numbering(row: &Record) -> bool {
-    let counts = |(n, cell): (usize, &Vec<u8>)| *cell == n.to_string().as_bytes();
-    row.cells.len() > 1 && row.cells[0].is_empty() && row.cells[1..].iter().enumerate().all(counts)
+    let counts = |(n, cell): (usize, &[u8])| cell == n.to_string().as_bytes();
+    row.cells.len() > 1
+        && row.cells[0].is_empty()
+        && row.cells.iter().skip(1).enumerate().all(counts)
 }
 
 /// A name or label, without the apostrophe that keeps a spreadsheet from running it.
@@ -167,7 +170,7 @@ impl Layout {
         if first == 0 && options.header.is_none() {
             header = commented_header(text, start, top, delimiter);
         }
-        let names: Vec<_> = header.iter().flatten().map(|cell| text_of(cell)).collect();
+        let names: Vec<_> = header.iter().flat_map(Cells::iter).map(text_of).collect();
         // The first row sets the width, so that a later row that differs is the one reported.
         let width = if names.is_empty() {
             top.cells.len().max(pattern.width().min(top.fields))
@@ -179,7 +182,7 @@ impl Layout {
             roles[super::find_column(&names, width, column).map_err(Fault::new)?] = Role::Ignored;
         }
         for (col, role) in roles.iter_mut().enumerate() {
-            let empty = data.iter().all(|row| row.cells.get(col).is_none_or(Vec::is_empty));
+            let empty = data.iter().all(|row| row.cells.or_empty(col).is_empty());
             let unnamed =
                 names.get(col).map_or(data.len() > 1 && delimiter != SPACES, String::is_empty);
             if *role == Role::Number && empty && unnamed {
@@ -199,7 +202,7 @@ impl Layout {
     }
 
     /// The cells of `row` that should be numbers.
-    pub(super) fn numbers<'a>(&'a self, row: &'a Record) -> impl Iterator<Item = &'a Vec<u8>> {
+    pub(super) fn numbers<'a>(&'a self, row: &'a Record) -> impl Iterator<Item = &'a [u8]> {
         row.cells
             .iter()
             .zip(&self.roles)
@@ -221,7 +224,7 @@ fn header(
     pattern: &Pattern,
     delimiter: u8,
     options: &ReadOptions,
-) -> Parsed<Option<Vec<Vec<u8>>>> {
+) -> Parsed<Option<Cells>> {
     let (width, names) = (pattern.width(), row.cells.len());
     let line = &text[row.start..lines::end(text, row.start).0];
     if names == width || names == top.cells.len() || names > width && names <= top.fields {
@@ -229,17 +232,15 @@ fn header(
     }
     // R leaves out the name of its column of row names, which it quotes.
     let quoted_label = text[top.start] == b'"' && line.starts_with(b"\"");
-    if names + 1 == width
-        && (quoted_label || pattern.words[0] && (names > 1 || line.starts_with(b"\"\"")))
-    {
-        return Ok(Some([Vec::new()].into_iter().chain(row.cells.clone()).collect()));
+    if names + 1 == width && (quoted_label || pattern.words[0] && names > 1) {
+        return Ok(Some([&b""[..]].into_iter().chain(row.cells.iter()).collect()));
     }
     if delimiter == SPACES {
         let line = decode(line);
         let wide = line.split("  ").flat_map(|part| part.split('\t')).map(str::trim);
-        let names: Vec<Vec<u8>> = wide.filter(|name| !name.is_empty()).map(Vec::from).collect();
+        let names: Cells = wide.filter(|name| !name.is_empty()).collect();
         if names.len() == width || width == 1 {
-            return Ok(Some(if width == 1 { vec![line.trim().into()] } else { names }));
+            return Ok(Some(if width == 1 { Cells::from_iter([line.trim()]) } else { names }));
         }
     }
     // `1,5` under one name is as likely a decimal comma as two columns under a title.
@@ -259,12 +260,7 @@ fn header(
 }
 
 /// The names in a comment just above the numbers, as NumPy's `savetxt` writes them.
-fn commented_header(
-    text: &[u8],
-    start: usize,
-    top: &Record,
-    delimiter: u8,
-) -> Option<Vec<Vec<u8>>> {
+fn commented_header(text: &[u8], start: usize, top: &Record, delimiter: u8) -> Option<Cells> {
     let above = text[start..top.start].trim_ascii_end();
     let line = above.rsplit(|&byte| lines::is_break(byte)).next()?;
     let row = Splitter::new(delimiter).record(comment(line, true)?, 0);

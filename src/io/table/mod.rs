@@ -1,6 +1,7 @@
 //! CSV and other tables of text.
 
 mod body;
+mod cells;
 mod dialect;
 mod layout;
 mod records;
@@ -45,7 +46,7 @@ impl Table {
         let parse = |piece| body::parse(&layout, marks, text, piece);
         lines::in_pieces(text, layout.body, true, options, parse, |_, mut rows: Rows| {
             len += rows.re.len();
-            labels.append(&mut rows.labels);
+            labels.extend(std::mem::take(&mut rows.labels));
             pieces.push(rows);
             options.admit("the table", (len * size_of::<f64>()) as u128)
         })?;
@@ -83,7 +84,7 @@ impl Table {
     /// A piece fits the cache, so it can be walked column by column.
     fn read_as<T: Scalar>(&self, to: &mut [T]) -> Parsed<()> {
         let ([rows, cols], mut first) = (self.shape, 0);
-        for Rows { re, im, .. } in &self.pieces {
+        for Rows { re, im, .. } in self.pieces.iter().filter(|rows| !rows.re.is_empty()) {
             let height = re.len() / cols;
             for (j, column) in to.chunks_exact_mut(rows.max(1)).enumerate() {
                 for (i, entry) in column[first..first + height].iter_mut().enumerate() {

@@ -1,7 +1,10 @@
 //! Splitting a table's text into rows of cells.
 
+use std::borrow::Cow;
+
 use csv_core::{ReadFieldResult, ReaderBuilder};
 
+use super::cells::Cells;
 use crate::io::lines::{self, decode};
 use crate::io::number::{self, Marks};
 
@@ -15,14 +18,15 @@ const MISSING: [&str; 16] = [
 ];
 
 /// One row: its cells, unquoted and trimmed, without the empty ones at its end.
-#[derive(Clone, Default)]
 pub(super) struct Record {
     /// Where it starts in the text, and where the next line does.
     pub(super) start: usize,
     pub(super) next: usize,
-    pub(super) cells: Vec<Vec<u8>>,
+    pub(super) cells: Cells,
     /// How many cells there were before the empty ones were dropped.
     pub(super) fields: usize,
+    /// Whether its last cell opens a quote that nothing closes, and so holds the rest of the text.
+    pub(super) unclosed: bool,
 }
 
 pub(super) struct Splitter {
@@ -38,82 +42,90 @@ impl Splitter {
 
     /// The row that starts at `start`.
     pub(super) fn record(&mut self, text: &[u8], start: usize) -> Record {
-        let (end, mut next) = lines::end(text, start);
+        let (end, next) = lines::end(text, start);
         let (line, delimiter) = (&text[start..end], self.delimiter);
-        let mut cells = if line.contains(&b'"') {
-            let (cells, len) = self.unquote(&text[start..]);
-            next = start + len;
-            cells
+        let mut row = Record { start, next, cells: Cells::default(), fields: 0, unclosed: false };
+        if line.contains(&b'"') {
+            self.unquote(text, &mut row);
         } else {
             let splits = |&byte: &u8| byte == delimiter || (delimiter == SPACES && byte == b'\t');
-            line.split(splits).map(trimmed).collect()
-        };
-        if delimiter == SPACES {
-            cells.retain(|cell| !cell.is_empty());
-            join_complex(&mut cells);
+            line.split(splits).for_each(|cell| add(&mut row.cells, cell, false, delimiter));
         }
-        let fields = cells.len().max(1);
+        row.fields = row.cells.len().max(1);
         // A lone pair of quotes is how a single column marks an empty cell.
         if line.trim_ascii() == b"\"\"" {
-            cells = vec![Vec::new()];
+            row.cells = Cells::from_iter([""]);
         } else {
-            while cells.pop_if(|cell| cell.is_empty()).is_some() {}
+            let last = row.cells.iter().rposition(|cell| !cell.is_empty());
+            row.cells.truncate(last.map_or(0, |last| last + 1));
         }
-        Record { start, next, cells, fields }
+        row
     }
 
-    /// The cells of the record that starts `text`, and its length.
-    fn unquote(&mut self, text: &[u8]) -> (Vec<Vec<u8>>, usize) {
+    /// Finds the cells and the end of a row that has quotes.
+    fn unquote(&mut self, text: &[u8], row: &mut Record) {
         let build = || Box::new(ReaderBuilder::new().delimiter(self.delimiter).build());
         let csv = self.csv.get_or_insert_with(build);
         csv.reset();
-        let (mut cells, mut cell, mut buffer, mut at) = (Vec::new(), Vec::new(), [0; 256], 0);
+        let (mut cell, mut buffer, mut at, mut opening) =
+            (Vec::new(), [0; 256], row.start, row.start);
         loop {
             // Blanks before an opening quote would make it part of the cell.
-            while cell.is_empty() && self.delimiter != SPACES && text[at..].starts_with(b" ") {
-                at += 1;
+            while at == opening && self.delimiter != SPACES && text[at..].starts_with(b" ") {
+                (at, opening) = (at + 1, at + 1);
             }
             let (result, read, written) = csv.read_field(&text[at..], &mut buffer);
             at += read;
+            row.next = at;
             cell.extend_from_slice(&buffer[..written]);
             match result {
                 ReadFieldResult::InputEmpty | ReadFieldResult::OutputFull => {}
-                ReadFieldResult::End => return (cells, at),
+                ReadFieldResult::End => return,
                 ReadFieldResult::Field { record_end } => {
-                    cells.push(trimmed(&cell));
-                    cell.clear();
+                    let is_quoted = text[opening..].starts_with(b"\"");
+                    add(&mut row.cells, &cell, is_quoted, self.delimiter);
                     if record_end {
-                        return (cells, at);
+                        row.unclosed = at == text.len() && is_unclosed(&text[opening..]);
+                        return;
                     }
+                    cell.clear();
+                    opening = at;
                 }
             }
         }
     }
 }
 
-fn trimmed(cell: &[u8]) -> Vec<u8> {
+/// Whether a cell starts with a quote, and has only doubled ones after it.
+fn is_unclosed(written: &[u8]) -> bool {
+    let quotes =
+        |inner: &[u8]| inner.split(|&byte| byte != b'"').all(|run| run.len().is_multiple_of(2));
+    written.strip_prefix(b"\"").is_some_and(quotes)
+}
+
+pub(super) fn trimmed(cell: &[u8]) -> Cow<'_, [u8]> {
     if cell.is_ascii() {
         return cell.trim_ascii().into();
     }
-    decode(cell).trim_matches(|c: char| c.is_whitespace() || "\u{200b}\u{feff}".contains(c)).into()
+    let is_blank = |c: char| c.is_whitespace() || "\u{200b}\u{feff}".contains(c);
+    Vec::from(decode(cell).trim_matches(is_blank)).into()
 }
 
-/// Puts together the three words of `1.5 + 2i`, as MATLAB and Julia print it.
-fn join_complex(cells: &mut Vec<Vec<u8>>) {
-    let is_sign = |cell: &[u8]| cell == b"+" || cell == b"-";
-    if !cells.iter().any(|cell| is_sign(cell)) {
-        return;
-    }
-    for cell in std::mem::take(cells) {
-        cells.push(cell);
-        if let [.., re, sign, im] = cells.as_slice()
-            && is_sign(sign)
-            && let joined = [re.as_slice(), sign, im].concat()
-            && is_number(&joined)
-        {
-            cells.truncate(cells.len() - 3);
-            cells.push(joined);
-        }
+/// Adds a cell. Between spaces, only quotes make an empty one, and the three words of `1.5 + 2i`
+/// are one, as MATLAB and Julia print it.
+fn add(cells: &mut Cells, cell: &[u8], is_quoted: bool, delimiter: u8) {
+    let cell = trimmed(cell);
+    if delimiter == SPACES
+        && let Some(re) = cells.len().checked_sub(2)
+        && let sign @ (b"+" | b"-") = &cells[re + 1]
+        && !cell.is_empty()
+        && let joined = [&cells[re], sign, &cell].concat()
+        && is_number(&joined)
+    {
+        cells.truncate(re);
+        cells.push(&joined);
+    } else if delimiter != SPACES || is_quoted || !cell.is_empty() {
+        cells.push(&cell);
     }
 }
 

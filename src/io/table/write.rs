@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use orthant_core::Scalar;
 
+use super::records::{comment, trimmed};
 use crate::MatrixRef;
 use crate::io::{WriteOptions, number};
 
@@ -18,10 +19,10 @@ fn write_text(to: &mut Vec<u8>, text: &str) {
     if needs_guard(&text) {
         text.insert(0, '\'');
     }
-    if text.is_empty()
-        || text.contains([' ', ',', ';', '|', '"'])
-        || text.starts_with(['#', '%', '/'])
-    {
+    // At the start of a line, these would be taken for something other than a row.
+    let is_no_row = comment(text.as_bytes(), false).is_some()
+        || text.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("sep="));
+    if text.is_empty() || text.contains([' ', ',', ';', '|', '"']) || is_no_row {
         text = format!("\"{}\"", text.replace('"', "\"\""));
     }
     to.extend_from_slice(text.as_bytes());
@@ -40,9 +41,14 @@ pub(in crate::io) fn write<T: Scalar>(
         to.write_all(line).map(|()| line.clear())
     };
     if !column_names.is_empty() {
-        let corner = (!row_labels.is_empty()).then(String::new);
-        for name in corner.iter().chain(column_names) {
-            write_text(&mut line, name);
+        if !row_labels.is_empty() {
+            write_text(&mut line, "");
+            line.push(delimiter);
+        }
+        for (col, name) in column_names.iter().enumerate() {
+            // A reader takes a column with no name for an index, or misses its name altogether.
+            let is_blank = trimmed(name.replace(char::is_control, "").as_bytes()).is_empty();
+            write_text(&mut line, &if is_blank { format!("column_{col}") } else { name.clone() });
             line.push(delimiter);
         }
         finish(&mut line)?;
