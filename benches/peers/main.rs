@@ -6,6 +6,7 @@
 #![allow(dead_code, clippy::duplicate_mod, reason = "each example brings its `main`")]
 
 mod algebra;
+mod files;
 #[path = "../../examples/kalman.rs"]
 mod kalman;
 #[path = "../../examples/kmeans.rs"]
@@ -41,7 +42,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for line in std::io::stdin().lines() {
         let case = Case { device: device.clone(), sizes: serde_json::from_str(&line?)? };
         let work = case.sizes["work"].as_str().unwrap_or_default();
-        let run = algebra::find(work).or(programs::find(work)).ok_or(format!("no work {work}"))?;
+        let run = algebra::find(work).or(programs::find(work)).or(files::find(work));
+        let run = run.ok_or(format!("no work {work}"))?;
         let engine = device.info().to_string();
         match run(&case) {
             Ok((seconds, check)) => {

@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Times Orthant and its peers on the same work in one run, and writes a table of the ratios and a chart.
 
-A GPU's peer is the fastest of PyTorch, CuPy and JAX, and the host's are NumPy and numexpr. Each side gets the same numbers in
-its own layout, allocates its results, and must give the same answer. The exit status is 1 if a target is missed, a peer
-could not run or an answer differs. The tables of benches/host, against MKL and faer, follow unless --only is given.
+A GPU's peer is the fastest of PyTorch, CuPy and JAX, and the host's are NumPy, SciPy and numexpr. Each side gets the same
+numbers in its own layout, allocates its results, and must give the same answer. The exit status is 1 if a target is missed,
+a peer could not run or an answer differs. The tables of benches/host, against MKL and faer, follow unless --only is given.
 
 To add a row, write its work in benches/peers and its twin here, and list it in rows.py.
 """
@@ -16,12 +16,14 @@ import math
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
 import algebra
 import chart
+import files
 import programs
 import timing
 from rows import GPU, HOST, Group
@@ -37,7 +39,7 @@ def build(bench: str) -> str:
     return next(message["executable"] for message in built if message["target"]["name"] == bench)
 
 
-def key(work: str, sizes: dict[str, int]) -> str:
+def key(work: str, sizes: dict[str, Any]) -> str:
     return json.dumps({"work": work, **sizes})
 
 
@@ -67,14 +69,14 @@ class Comparison:
         self.lines.append(line)
         print(line, flush=True)
 
-    def run_peer(self, name: str, work: str, sizes: dict[str, int], to_beat: float) -> timing.Outcome:
+    def run_peer(self, name: str, work: str, sizes: dict[str, Any], to_beat: float) -> timing.Outcome:
         if not is_library(name):
             line = self.ours[key(name, sizes)]
             return line["seconds"], line["check"]
         peer = timing.load(name)
         self.versions[name], peer.to_beat = peer.version, to_beat
         try:
-            return getattr(algebra if hasattr(algebra, work) else programs, work)(peer, **sizes)
+            return next(getattr(twins, work) for twins in (algebra, programs, files) if hasattr(twins, work))(peer, **sizes)
         finally:
             peer.release()
 
@@ -85,7 +87,7 @@ class Comparison:
             self.faults.append(f"{title}: the target is missed")
         return f"{f'**{ratio:.2f}**' if missed else f'{ratio:.2f}'} | {target or ''} |"
 
-    def row(self, title: str, group: Group, sizes: dict[str, int]) -> float | None:
+    def row(self, title: str, group: Group, sizes: dict[str, Any]) -> float | None:
         ours, times = self.ours[key(group.work, sizes)], {}
         if "error" in ours:
             self.faults.append(f"{title}: {ours['error']}")
@@ -139,10 +141,13 @@ def main() -> int:
     groups = [group for group in (GPU if arguments.device == "cuda" else HOST) if re.search(arguments.only, group.title)]
     if not groups:
         parser.error(f"no title matches {arguments.only!r}")
-    comparison = Comparison(run_orthant(arguments.binary or build("peers"), arguments.device, groups))
-    comparison.say(HEADING)
-    for group in groups:
-        comparison.group(group)
+    binary = arguments.binary or build("peers")
+    with tempfile.TemporaryDirectory() as folder:
+        groups = [files.prepared(group, Path(folder)) for group in groups]
+        comparison = Comparison(run_orthant(binary, arguments.device, groups))
+        comparison.say(HEADING)
+        for group in groups:
+            comparison.group(group)
     engine = next(iter(comparison.ours.values()))["engine"]
     comparison.say("\n" + "; ".join([engine, *(f"{name} {version}" for name, version in comparison.versions.items())]))
     if not arguments.only:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 ON_GPU = ("PyTorch", "JAX", "CuPy")
 ORDERS = (1024, 2048, 4096, 8192, 16384)
@@ -15,7 +16,7 @@ class Group:
 
     title: str
     work: str
-    sizes: list[dict[str, int]]
+    sizes: list[dict[str, Any]]
     # The least ratio at each size, and in their geometric mean.
     target: float | None
     mean_target: float | None = None
@@ -31,6 +32,10 @@ def orders(*values: int) -> list[dict[str, int]]:
 
 def batches(count: int) -> list[dict[str, int]]:
     return [{"count": count, "n": n} for n in (4, 8, 16, 32)]
+
+
+def reading(title: str, target: float, peer: str, name: str, rows: int, cols: int, **layout: Any) -> Group:
+    return Group(f"Reading {title}, {rows}×{cols}", "read", [{"name": name, "rows": rows, "cols": cols, **layout}], target, peers=(peer,), tolerance=1e-12)
 
 
 GPU = [
@@ -67,4 +72,11 @@ GPU = [
 HOST = [
     Group("exp(-x·y) + 2z − 1, 256 MiB each", "elementwise", [{"length": 1 << 25}], 3, peers=("NumPy",)),
     Group("exp(-x·y) + 2z − 1, 256 MiB each", "elementwise", [{"length": 1 << 25}], 1, peers=("numexpr",)),
+    reading(".npy by columns", 0.9, "NumPy", "columns.npy", 4000, 4000, order="F"),
+    reading(".npy by rows", 0.9, "NumPy", "rows.npy", 4000, 4000),
+    reading(".npy by rows", 0.9, "NumPy", "tall.npy", 160_000, 100),
+    reading(".npy by rows", 0.9, "NumPy", "wide.npy", 100, 160_000),
+    reading("a Matrix Market array", 0.9, "SciPy", "array.mtx", 2000, 2000),
+    reading("Matrix Market coordinates", 0.9, "SciPy", "coordinates.mtx", 4000, 4000, density=0.1),
+    reading("CSV", 2, "NumPy", "table.csv", 20_000, 100),
 ]
