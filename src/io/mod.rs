@@ -38,6 +38,7 @@ mod reader;
 mod replace;
 mod source;
 mod table;
+mod text;
 mod writer;
 
 pub use format::Format;
