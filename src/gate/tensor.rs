@@ -144,6 +144,15 @@ impl Tensor {
         unsafe { std::slice::from_raw_parts(self.ptr, self.len() * self.dtype.size()) }
     }
 
+    /// The entries of a host tensor of `T`, which have all been written.
+    #[cfg(feature = "io")]
+    pub(crate) fn host_entries_mut<T: Element>(&mut self) -> &mut [T] {
+        assert!(self.owner.is_host() && self.dtype == T::DTYPE);
+        // SAFETY: the entries are packed, aligned, initialised and in host memory, and the tensor is
+        // borrowed exclusively.
+        unsafe { std::slice::from_raw_parts_mut(self.ptr.cast(), self.len()) }
+    }
+
     /// The same entries in other dimensions, which cover them exactly.
     pub(crate) fn reshape(mut self, dims: [usize; 3]) -> Self {
         self.raw = self.raw.reshaped(dims).expect("the dimensions cover the entries");

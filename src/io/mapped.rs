@@ -7,7 +7,7 @@ use memmap2::Mmap;
 use orthant_core::{Result, Scalar};
 
 use super::fault::{Fault, Parsed};
-use super::{npy, reader};
+use super::{npy, shape};
 use crate::gate::{Raw, host};
 use crate::kind::Kind;
 use crate::{Cpu, View};
@@ -60,7 +60,7 @@ impl Mapped {
     pub fn view<T: Scalar, K: Kind>(&self) -> Result<View<'_, T, Cpu, K>> {
         let data = &self.map[self.header.data_start as usize..];
         let view = || {
-            let (stored, wanted) = reader::dims(&self.header.shape, K::RANK)?;
+            let (stored, wanted) = shape::dims(&self.header.shape, K::RANK)?;
             if !self.header.stores(T::DTYPE) || !data.as_ptr().cast::<T>().is_aligned() {
                 return Err(Fault::new(format!(
                     "the entries are {}, and not aligned {} in this machine's byte order; `read` \

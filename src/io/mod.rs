@@ -36,6 +36,7 @@ mod options;
 pub mod parts;
 mod reader;
 mod replace;
+mod shape;
 mod source;
 mod table;
 mod text;

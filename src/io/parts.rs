@@ -9,7 +9,7 @@ use orthant_core::{Dtype, Result, Scalar, fail};
 use super::fault::{Fault, Parsed};
 pub use super::npy::header_bytes;
 pub use super::replace::Replacement;
-use super::{npy, reader};
+use super::{npy, shape};
 
 /// A matrix in a `.npy` file, of which only the header has been read. A vector is one column.
 pub struct Source {
@@ -40,8 +40,8 @@ impl Source {
             }
             let mut file = File::open(path)?;
             let header = npy::Header::read(&mut file, metadata.len())?;
-            dtype.map_or(Ok(()), |dtype| reader::require_field(header.dtype(), dtype))?;
-            let ([_, rows, cols], _) = reader::dims(&header.shape, 2)?;
+            dtype.map_or(Ok(()), |dtype| shape::require_field(header.dtype(), dtype))?;
+            let ([_, rows, cols], _) = shape::dims(&header.shape, 2)?;
             Ok(Self {
                 path: path.into(),
                 file,

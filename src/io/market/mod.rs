@@ -13,7 +13,6 @@ use scan::scan;
 
 use super::fault::{Fault, Parsed};
 use super::number::{narrowed, write_real};
-use super::reader::entries;
 use super::{ReadOptions, lines};
 use crate::MatrixRef;
 use crate::gate::Tensor;
@@ -25,7 +24,7 @@ pub(super) fn read(
     to: &mut Tensor,
     options: &ReadOptions,
 ) -> Parsed<()> {
-    with_scalar!(to.dtype, T => read_as::<T>(header, text, entries(to), options), unreachable!())
+    with_scalar!(to.dtype, T => read_as::<T>(header, text, to.host_entries_mut(), options), unreachable!())
 }
 
 /// The entries of some lines. The array format has no places.

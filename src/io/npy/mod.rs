@@ -14,7 +14,6 @@ pub(super) use tiles::Input;
 
 use super::ReadOptions;
 use super::fault::Parsed;
-use super::reader::entries;
 use super::source::Seekable;
 use super::writer::Entries;
 use crate::gate::Tensor;
@@ -39,7 +38,7 @@ pub(super) fn read(
     }
     let dims = to.dims();
     with_scalar!(to.dtype, T => {
-        tiles::read::<T>(header, from, dims, entries(to), options)
+        tiles::read::<T>(header, from, dims, to.host_entries_mut(), options)
     }, unreachable!("not a scalar"))
 }
 

@@ -15,7 +15,6 @@ pub(super) use write::write;
 
 use super::fault::{Fault, Parsed, listed, quoted};
 use super::number::narrowed;
-use super::reader::entries;
 use super::{Format, ReadOptions, lines};
 use crate::gate::Tensor;
 
@@ -78,7 +77,7 @@ impl Table {
     }
 
     pub(super) fn read(&self, to: &mut Tensor) -> Parsed<()> {
-        with_scalar!(to.dtype, T => self.read_as::<T>(entries(to)), unreachable!("not a scalar"))
+        with_scalar!(to.dtype, T => self.read_as::<T>(to.host_entries_mut()), unreachable!("not a scalar"))
     }
 
     /// A piece fits the cache, so it can be walked column by column.
