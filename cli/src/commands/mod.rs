@@ -4,21 +4,24 @@
 mod convert;
 mod det;
 mod eig;
+mod eigh;
 mod info;
 mod inverse;
 mod lstsq;
 mod matmul;
 mod solve;
-mod spectral;
+mod spectrum;
+mod svd;
 
 pub use convert::Convert;
 pub use det::Det;
 pub use eig::{Eig, Expm};
+pub use eigh::Eigh;
 pub use info::Info;
 pub use inverse::{Inv, Pinv};
 pub use lstsq::Lstsq;
 pub use matmul::Matmul;
 pub use solve::Solve;
-pub use spectral::{Eigh, Svd};
+pub use svd::Svd;
 
 const RCOND_1: &str = "1 / (‖A‖₁·‖A⁻¹‖₁)";
