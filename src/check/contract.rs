@@ -56,7 +56,7 @@ pub(crate) fn broken_by_values(case: &Case<'_>) -> Result<Option<&'static str>> 
 /// The limit is the square of the one that the spectral calls state, which leaves room for
 /// an input that a driver has scaled and then reduced.
 fn is_extreme(x: Raw<'_>) -> Tree<'_> {
-    let limit = 2_f64.powi(x.dtype.max_exponent() / 4);
+    let limit = x.dtype.ordinary_limit();
     let largest = || sizes(x).per_item(Reduce::Max);
     largest().gt(limit) | (largest().lt(1.0 / limit) & largest().ne(0.0))
 }

@@ -44,22 +44,6 @@ pub(crate) fn ready(device: Handle) -> Result<Handle> {
     Ok(device)
 }
 
-/// Runs the `calls` of an expression that may discard values. What is not finite counts only if it
-/// reaches their `result`.
-pub(crate) fn discarding<R>(
-    cx: &Context,
-    calls: impl FnOnce() -> Result<R>,
-    result: impl FnOnce(&R) -> Operand,
-) -> Result<R> {
-    let (value, trail) = scope::discarding(calls);
-    let value = value?;
-    if let (Some(trail), Some(checker)) = (trail, cx.checker()) {
-        let watched = Watched { checker, settings: checker.settings(cx)?, cx };
-        trail.conclude(result(&value), |finding, case, got| watched.report(finding, case, got))?;
-    }
-    Ok(value)
-}
-
 impl Checker {
     pub(crate) fn new(checks: &Checks) -> Option<Box<Self>> {
         let (settings, twin, second) = (checks.settle(), OnceLock::new(), OnceLock::new());
@@ -67,8 +51,27 @@ impl Checker {
             .then(|| Box::new(Self { settings, twin, second, dumps: Arc::default() }))
     }
 
-    /// Whether it inspects all values, as only the shadow does. It has no judge for a shortcut.
-    pub(crate) fn inspects(&self) -> bool {
+    /// Runs the `calls` of an expression that may discard values. What is not finite counts only if it
+    /// reaches their `result`.
+    pub(crate) fn discarding<R>(
+        &self,
+        cx: &Context,
+        calls: impl FnOnce() -> Result<R>,
+        result: impl FnOnce(&R) -> Operand,
+    ) -> Result<R> {
+        let (value, trail) = scope::discarding(calls);
+        let value = value?;
+        if let Some(trail) = trail {
+            let watched = Watched { checker: self, settings: self.settings(cx)?, cx };
+            trail.conclude(result(&value), |finding, case, got| {
+                watched.report(finding, case, got)
+            })?;
+        }
+        Ok(value)
+    }
+
+    /// Whether the shadow is on.
+    pub(crate) fn has_shadow(&self) -> bool {
         self.settings.as_ref().is_ok_and(|settings| settings.shadow)
     }
 

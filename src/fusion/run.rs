@@ -8,7 +8,6 @@ use super::product::view;
 use super::tree::{Node, Step};
 use super::value::Aliasing;
 use super::{Tree, describe};
-use crate::check;
 use crate::gate::{Context, Dest, Raw, Tensor, transfer};
 
 type Allocate = fn(&Context, Dtype, [usize; 3]) -> Result<Tensor>;
@@ -71,8 +70,10 @@ impl Tree<'_> {
                     | Step::Binary(Binary::FMin | Binary::FMax)
             )
         };
-        if cx.checker().is_some() && self.nodes.iter().any(discards) {
-            return check::discarding(cx, calls, result);
+        if let Some(checker) = cx.checker()
+            && self.nodes.iter().any(discards)
+        {
+            return checker.discarding(cx, calls, result);
         }
         calls()
     }

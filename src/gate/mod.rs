@@ -54,8 +54,8 @@ impl Context {
     /// Runs an [optional](Call::is_optional) call if the engine has a routine, and says whether it has.
     pub(crate) fn run_if_supported<'a>(&self, call: impl Into<Call<'a>>) -> Result<bool> {
         let call = call.into();
-        // The checks know how to judge and save the calls that it stands for.
-        if self.checker().is_some_and(|checker| checker.inspects())
+        // The shadow has judges only for the calls that it stands for.
+        if self.checker().is_some_and(|checker| checker.has_shadow())
             || !self.engine().supports(&call)
         {
             return Ok(false);

@@ -3,7 +3,6 @@
 use orthant_core::call::{Potrf, Reduce};
 use orthant_core::{Dtype, Result, Uplo, c64};
 
-use super::intake::ordinary_limit;
 use super::solver::triangle::invert_lower;
 use crate::gate::blas::{self, Triangle};
 use crate::gate::{Raw, Tensor, maps, transfer};
@@ -92,7 +91,7 @@ impl Root {
         let lengths = l.lazy().per_row(Reduce::Norm).temp()?;
         // Most failures show in a pivot already. The squares of a very short column have underflowed.
         let least = lengths.lazy().times((a.dtype.epsilon() / MOST_DEPARTURE).sqrt());
-        let short = lengths.lazy().lt(1.0 / ordinary_limit(a.dtype));
+        let short = lengths.lazy().lt(1.0 / a.dtype.ordinary_limit());
         if (l.read().diagonal().lazy().re().lt(least) | short).any()? {
             return Ok(None);
         }

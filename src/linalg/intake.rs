@@ -43,11 +43,6 @@ pub(crate) struct Intake {
     range: [f64; 2],
 }
 
-/// The largest entry that is ordinary; its reciprocal is the smallest.
-pub(crate) fn ordinary_limit(dtype: Dtype) -> f64 {
-    2_f64.powi(dtype.max_exponent() / 4)
-}
-
 pub(crate) fn require_square(op: &'static str, a: Raw<'_>) -> Result<()> {
     if a.rows == a.cols {
         return Ok(());
@@ -97,7 +92,7 @@ impl Intake {
     }
 
     fn measured(report: Tensor, dtype: Dtype, largest: f64, smallest: f64) -> Self {
-        let limit = ordinary_limit(dtype);
+        let limit = dtype.ordinary_limit();
         let ordinary = largest <= limit && smallest >= 1.0 / limit;
         Self { report, ordinary, range: [largest, smallest] }
     }

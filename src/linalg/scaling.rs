@@ -3,7 +3,6 @@
 use orthant_core::call::{Reduce, Unary};
 use orthant_core::{Dtype, Result};
 
-use super::intake::ordinary_limit;
 use crate::fusion::Tree;
 use crate::gate::{Dest, Tensor};
 
@@ -52,7 +51,7 @@ pub(crate) fn diagonal_shifts(diagonal: Tree<'_>) -> Result<Tensor> {
 /// A matrix after [`diagonal_shifts`], kept finite. Only an indefinite one can overflow there, and
 /// any large entry keeps it so.
 pub(crate) fn clamped(scaled: Tree<'_>) -> Tree<'_> {
-    let limit = ordinary_limit(scaled.dtype());
+    let limit = scaled.dtype().ordinary_limit();
     scaled.clone().is_finite().select(scaled, limit)
 }
 

@@ -31,7 +31,6 @@ pub use compact::{
 pub use edit::{RankUpdate, StructureMut};
 pub use factors::{BandedCholesky, BandedLu};
 pub use hermitian::Hermitian;
-pub(crate) use product::hermitian_product;
 pub use symmetric::Symmetric;
 pub use triangle_mut::TriangleMut;
 pub use triangular::Triangular;

@@ -55,12 +55,6 @@ pub(super) fn multiply_on(
     }
 }
 
-/// `c = a·b`, for the Hermitian matrix of the lower triangle of `a`.
-pub(crate) fn hermitian_product(a: Raw<'_>, b: Raw<'_>, c: Dest<'_>) -> Result<()> {
-    let a = Stored::triangle(a, Uplo::Lower, Rest::Hermitian);
-    multiply(c64::ONE, a, Trans::No, b, c64::ZERO, c)
-}
-
 /// `x = a·x`, or `aᴴ·x`, for a square `a`.
 pub(super) fn multiply_in_place(a: Stored<'_>, adjoint: bool, x: Dest<'_>) -> Result<()> {
     if a.scheme.layout == Layout::Full && !a.scheme.is_mirrored() {

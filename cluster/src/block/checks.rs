@@ -15,7 +15,7 @@ pub(crate) struct Range {
 impl Range {
     /// Whether products of a few entries stay in the range of `dtype`.
     pub(crate) fn is_ordinary(self, dtype: Dtype) -> bool {
-        let limit = 2_f64.powi(dtype.max_exponent() / 4);
+        let limit = dtype.ordinary_limit();
         self.largest <= limit && self.smallest >= 1.0 / limit
     }
 }

@@ -23,7 +23,7 @@ pub(crate) fn negated(shifts: &[i32]) -> Vec<i32> {
 
 /// Whether a few such shifts together keep a number near one in the range of `dtype`.
 pub(crate) fn is_moderate(shifts: &[i32], dtype: Dtype) -> bool {
-    shifts.iter().all(|shift| shift.abs() <= dtype.max_exponent() / 4)
+    shifts.iter().all(|shift| shift.abs() <= dtype.ordinary_exponent())
 }
 
 impl Block {

@@ -101,6 +101,19 @@ impl Dtype {
     pub const fn max_exponent(self) -> i32 {
         if matches!(self.real(), Self::F32) { f32::MAX_EXP } else { f64::MAX_EXP }
     }
+
+    /// Entries whose binary exponent is within this of zero are *ordinary*: they need no scaling.
+    #[doc(hidden)]
+    pub const fn ordinary_exponent(self) -> i32 {
+        self.max_exponent() / 4
+    }
+
+    /// The largest ordinary entry; its reciprocal is the smallest.
+    #[doc(hidden)]
+    #[inline]
+    pub const fn ordinary_limit(self) -> f64 {
+        f64::from_bits(((1023 + self.ordinary_exponent()) as u64) << 52)
+    }
 }
 
 impl Display for Dtype {

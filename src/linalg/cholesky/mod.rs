@@ -11,7 +11,7 @@ use orthant_core::{Dtype, Region, Result, Scalar, Uplo, fail};
 pub use pivoted::PivotedCholesky;
 
 use super::faults::{Each, each};
-use super::intake::{Intake, Reading, ordinary_limit};
+use super::intake::{Intake, Reading};
 use super::scaling::{clamped, diagonal_shifts};
 use super::solver::triangle::{adjoint_times_lower, invert_lower};
 use super::solver::{Determinant, Factored, Prepared, Solver, State};
@@ -86,7 +86,7 @@ impl Factors {
 
 /// Brings an extreme diagonal near to one by scaling rows and columns alike, and gives the shifts.
 fn balance(a: Dest<'_>) -> Result<Option<Tensor>> {
-    let (diagonal, limit) = (a.diagonal().lazy().abs(), ordinary_limit(a.dtype));
+    let (diagonal, limit) = (a.diagonal().lazy().abs(), a.dtype.ordinary_limit());
     if !(diagonal.clone().gt(limit) | diagonal.clone().lt(1.0 / limit)).any()? {
         return Ok(None);
     }

@@ -3,8 +3,8 @@
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
-use orthant_core::call::{Distribution, Pstrf, Reduce, Unary};
-use orthant_core::{Dtype, Region, Result, Scalar, Uplo, fail};
+use orthant_core::call::{Band, BandProduct, Distribution, Pstrf, Reduce, Unary};
+use orthant_core::{Dtype, Region, Rest, Result, Scalar, Scheme, Trans, Uplo, c64, fail};
 
 use crate::dense::Marks;
 use crate::fusion::Tree;
@@ -14,7 +14,6 @@ use crate::linalg::intake::{Intake, Reading};
 use crate::linalg::pivoting::unpermute;
 use crate::linalg::solver::{Determinant, Factored, Prepared, Solver, State};
 use crate::linalg::{Faults, Solve, rank, strict};
-use crate::structure::hermitian_product;
 use crate::{Array, Cpu, Device, Indices, Matrix, MatrixView, Ref, View};
 
 /// From this order on, the host tests what is left on random vectors sooner than it forms it.
@@ -97,7 +96,12 @@ impl Factors {
         maps::fill(probes.write().row_range(0..rank), 0.0.into())?;
         unpermute(&self.perm, probes.write())?;
         let mut images = Tensor::temp(a.cx, a.dtype, dims)?;
-        hermitian_product(self.lower(a), probes.read(), images.write())?;
+        let lower = self.lower(a);
+        let copy = lower.ld().is_none().then(|| Tensor::temp_copy_of(lower)).transpose()?;
+        let entries = copy.as_deref().copied().unwrap_or(*lower);
+        let whole = Band { entries, scheme: Scheme::triangle(n, n, Uplo::Lower, Rest::Hermitian) };
+        let (alpha, beta, x, y) = (c64::ONE, c64::ZERO, *probes, *images.write());
+        a.cx.run(BandProduct { alpha, a: whole, trans: Trans::No, x, beta, y })?;
         let left = images.lazy().take_rows(self.perm.read().row_range(rank..n)) - explained;
         Ok(!(!left.abs().times(MARGIN).le(self.tolerance(a, 0.0.into()))).any()?)
     }

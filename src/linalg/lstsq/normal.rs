@@ -11,7 +11,7 @@ use super::{LstsqOptions, residual_norms};
 use crate::gate::{Dest, Raw, Tensor};
 use crate::linalg::Faults;
 use crate::linalg::gram::{self, Root};
-use crate::linalg::intake::{Intake, ordinary_limit};
+use crate::linalg::intake::Intake;
 
 /// Enough corrections at the slowest rate that is accepted.
 const MOST_STEPS: usize = 12;
@@ -34,7 +34,7 @@ pub(super) fn root(
         return Ok(None);
     }
     // Tiny entries do no harm in a column that has others.
-    let (limit, lengths) = (ordinary_limit(a.dtype), || b.lazy().per_col(Reduce::Norm));
+    let (limit, lengths) = (a.dtype.ordinary_limit(), || b.lazy().per_col(Reduce::Norm));
     let (of_a, of_b) = (Intake::check(faults, "a", a)?, Intake::check(faults, "b", b)?);
     if of_a.largest().max(of_b.largest()) > limit
         || (!of_b.ordinary && (lengths().gt(0.0) & lengths().lt(1.0 / limit)).any()?)

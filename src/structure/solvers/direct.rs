@@ -14,7 +14,7 @@ use super::{admit, is_host_tridiagonal};
 use crate::check;
 use crate::gate::{Raw, Tensor, maps};
 use crate::linalg::Faults;
-use crate::linalg::intake::{extremes, is_finite, ordinary_limit};
+use crate::linalg::intake::{extremes, is_finite};
 use crate::linalg::solver::Request;
 use crate::structure::stored::Stored;
 
@@ -70,7 +70,7 @@ fn attempt(
 /// Whether no unknown is zero, and each row has terms of ordinary size. Those reach the row's entry
 /// of `b`, and its diagonal entry times an unknown.
 fn is_beyond_doubt(a: Stored<'_>, b: Raw<'_>, x: Raw<'_>) -> Result<bool> {
-    let limit = ordinary_limit(x.dtype);
+    let limit = x.dtype.ordinary_limit();
     let is_ordinary =
         |x: Raw<'_>| extremes(x).map(|[most, least]| most <= limit && least >= 1.0 / limit);
     if !is_ordinary(x)? {

@@ -180,7 +180,7 @@ impl<'a, T: Field> Vector<'a, T> {
 
     /// Scales the vector down if dividing the sums of `rows` by `pivot` would give too much.
     fn guard(&mut self, rows: Range<usize>, pivot: f64) {
-        let limit = 2_f64.powi(T::DTYPE.max_exponent() / 4);
+        let limit = T::DTYPE.ordinary_limit();
         let sum = rows.map(|i| size(self.sums[i - self.band.start])).fold(0.0, f64::max);
         if sum > limit * pivot {
             self.sums.iter_mut().for_each(|x| *x = *x / sum * pivot);

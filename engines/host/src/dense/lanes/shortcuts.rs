@@ -9,16 +9,10 @@ use super::number::Number;
 use super::tile::Tile;
 use crate::dense::simd::Vector;
 
-/// Entries between this and its reciprocal need no scaling.
-#[inline(always)]
-pub(super) fn limit<T: Vector>() -> f64 {
-    f64::from_bits(((1023 + T::DTYPE.max_exponent() / 4) as u64) << 52)
-}
-
-/// The largest size in a square tile, if all that are not zero lie within the [`limit`].
+/// The largest size in a square tile, if all that are not zero are ordinary.
 #[inline(always)]
 pub(super) unsafe fn moderate<T: Vector, S: Simd>(a: Tile<T, S>) -> Option<Number<T, S>> {
-    let (zero, least) = (a.real(0.0), a.real(1.0 / limit::<T>()));
+    let (zero, least) = (a.real(0.0), a.real(1.0 / T::DTYPE.ordinary_limit()));
     let (mut largest, mut tiny) = (zero, zero);
     for j in 0..a.rows {
         // Each column starts anew, so that it need not wait for the last.
@@ -30,7 +24,8 @@ pub(super) unsafe fn moderate<T: Vector, S: Simd>(a: Tile<T, S>) -> Option<Numbe
         }
         (largest, tiny) = (largest.larger(column[0]), tiny.larger(column[1]));
     }
-    (!tiny.any(tiny.above(zero)) && largest.all_below(a.real(limit::<T>()))).then_some(largest)
+    (!tiny.any(tiny.above(zero)) && largest.all_below(a.real(T::DTYPE.ordinary_limit())))
+        .then_some(largest)
 }
 
 /// Whether each entry on the diagonal is finite and of a magnitude above `least`.
@@ -96,14 +91,14 @@ pub(super) unsafe fn substitute_back<T: Vector, S: Simd>(
     bad.abs1().all_below(u.real(0.5))
 }
 
-/// The largest entry on the diagonal, if all are positive and within the [`limit`], and if with
+/// The largest entry on the diagonal, if all are positive and ordinary, and if with
 /// `compare` the matrix is Hermitian. Leaves zeros above the diagonal.
 #[inline(always)]
 pub(super) unsafe fn hermitian<T: Vector, S: Simd>(
     a: Tile<T, S>,
     compare: bool,
 ) -> Option<Number<T, S>> {
-    let (zero, one, least) = (a.real(0.0), a.real(1.0), a.real(1.0 / limit::<T>()));
+    let (zero, one, least) = (a.real(0.0), a.real(1.0), a.real(1.0 / T::DTYPE.ordinary_limit()));
     let (mut largest, mut gap, mut bad) = (zero, zero, zero);
     // SAFETY: the lower triangle was copied in, and with `compare` the rest.
     unsafe {
@@ -123,6 +118,7 @@ pub(super) unsafe fn hermitian<T: Vector, S: Simd>(
         }
     }
     let tolerance = largest.times_real(a.real(T::DTYPE.epsilon().sqrt()));
-    let sound = bad.abs1().all_below(a.real(0.5)) && largest.all_below(a.real(limit::<T>()));
+    let sound =
+        bad.abs1().all_below(a.real(0.5)) && largest.all_below(a.real(T::DTYPE.ordinary_limit()));
     (sound && !gap.any(gap.above(tolerance))).then_some(largest)
 }
