@@ -87,7 +87,7 @@ pub(crate) fn bytes(words: &[i64]) -> &[u8] {
     unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), size_of_val(words)) }
 }
 
-pub(crate) fn address(pointer: *mut u8) -> i64 {
+pub(crate) fn address<T>(pointer: *mut T) -> i64 {
     pointer.expose_provenance() as i64
 }
 
