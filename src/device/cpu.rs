@@ -105,7 +105,8 @@ impl CpuBuilder {
 
     /// Uses this many threads. Otherwise the embedded engine uses the current rayon pool, and MKL
     /// the lesser of that pool's size and its own setting, or one thread when called from inside a
-    /// rayon pool. Where MKL is used, Orthant's own kernels may run on its threads.
+    /// rayon pool. Where MKL is used, Orthant's own kernels may run on its threads, of which
+    /// each calling thread has its own.
     pub fn threads(self, count: usize) -> Self {
         Self { threads: Some(count), ..self }
     }

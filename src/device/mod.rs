@@ -61,7 +61,8 @@ pub trait Device: Wrapper + Clone + Debug + Send + Sync + 'static {
     /// How often this device has allocated memory so far.
     ///
     /// It keeps up to 256 MiB of finished temporaries, so a loop of `assign`, `update` and
-    /// `refactor` stops adding to the count after its first round.
+    /// `refactor` stops adding to the count after its first round. MKL's workspace is not counted; the
+    /// process keeps up to 256 MiB more of that. Both are freed when memory runs out.
     ///
     /// ```
     /// # use orthant::prelude::*;

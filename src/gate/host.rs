@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use orthant_core::call::Unary;
 use orthant_core::{Call, Dtype, EngineInfo, Error, Operand, Result};
-use orthant_host::{Host, Routines, Team, Threads, VectorFunction};
+use orthant_host::{Host, Routines, Threads, VectorFunction};
 use orthant_native::Native;
 
 use super::{Context, Handle};
@@ -138,8 +138,9 @@ unsafe impl Routines for Faster {
         mkl().ok()?.vector_function(function, dtype)
     }
 
-    fn team(&self, threads: &Threads) -> Option<Team> {
+    #[cfg(feature = "mkl")]
+    fn team(&self, threads: &Threads) -> Option<orthant_host::Team> {
         // Elsewhere the embedded engine does nearly all large work, on rayon's threads.
-        is_intel().then(mkl)?.ok()?.team(threads)
+        (is_intel() && orthant_mkl::has_threads()).then(mkl)?.ok()?.team(threads)
     }
 }

@@ -1,8 +1,9 @@
 //! Host memory, from Rust's global allocator.
 
 use std::alloc::{self, Layout};
+use std::sync::LazyLock;
 
-use orthant_core::{Buffer, Fill, Result, fail};
+use orthant_core::{Buffer, Fill, Pool, Result, fail};
 
 /// From this size on, memory starts on a cache line. Below it, `malloc`'s own alignment is three
 /// times as quick to get.
@@ -15,6 +16,38 @@ const FRESH_PAGES_FROM: usize = 1 << 20;
 /// From this size on, a buffer holds at least one whole huge page.
 #[cfg(all(target_os = "linux", not(miri)))]
 const HUGE_PAGES_FROM: usize = 4 << 20;
+
+/// From this size on, a library's workspace is kept for the next call. Its page faults would take a
+/// twentieth of the time of an SVD on 16 cores.
+const KEPT_FROM: usize = 4 << 20;
+
+static SPARE: LazyLock<Pool> = LazyLock::new(Pool::default);
+
+/// Uninitialised workspace.
+pub fn borrow(bytes: usize) -> Result<Buffer> {
+    if bytes < KEPT_FROM {
+        return allocate(bytes, Fill::Any);
+    }
+    let bytes = Pool::size_class(bytes);
+    SPARE.take(bytes).map_or_else(|| allocate(bytes, Fill::Any), Ok)
+}
+
+/// Frees workspace, or keeps it until any allocation fails.
+///
+/// # Safety
+/// It came from [`borrow`], and nothing uses it afterwards.
+pub unsafe fn give_back(buffer: Buffer) {
+    // SAFETY: so it is with each buffer of the pool too.
+    let free = |buffer| unsafe { free(buffer) };
+    if buffer.bytes < KEPT_FROM { free(buffer) } else { SPARE.put(buffer, free) }
+}
+
+/// Frees the kept workspace, and says whether there was any.
+#[cold]
+fn trim() -> bool {
+    // SAFETY: the pool has owned them.
+    SPARE.drain().into_iter().map(|buffer| unsafe { free(buffer) }).count() > 0
+}
 
 /// `bytes` of memory, and at least one.
 pub fn allocate(bytes: usize, fill: Fill) -> Result<Buffer> {
@@ -31,7 +64,7 @@ pub fn allocate(bytes: usize, fill: Fill) -> Result<Buffer> {
         }
     };
     if ptr.is_null() {
-        return Err(refused());
+        return if trim() { allocate(bytes, fill) } else { Err(refused()) };
     }
     #[cfg(all(target_os = "linux", not(miri)))]
     if bytes >= HUGE_PAGES_FROM {

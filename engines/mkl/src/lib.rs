@@ -24,3 +24,4 @@ mod vml;
 mod workspace;
 
 pub use engine::{Mkl, cpu_is_intel};
+pub use threads::has_threads;

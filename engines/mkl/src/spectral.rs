@@ -13,7 +13,7 @@ use orthant_host::Threads;
 
 use crate::ffi::{Char, Int, Number, flag, int, matrix, put_index};
 use crate::table::Table;
-use crate::workspace::{Scratch, clear, copy, copy_on, length, with_work};
+use crate::workspace::{Scratch, copy, copy_on, length, touch, with_work};
 
 /// `info`, or 1 if it claims success for values that are not finite.
 ///
@@ -106,7 +106,7 @@ pub(crate) unsafe fn svd<T: Number>(mkl: &Table, call: &Svd, threads: &Threads) 
     // SAFETY: the copy has the shape of `a`, so either can stand in the call.
     unsafe {
         saved.iter().for_each(|saved| copy_on::<T>(threads, &call.a, Region::All, saved));
-        call.vectors.iter().flat_map(|(u, vh)| [u, vh]).for_each(|x| clear::<T>(threads, x));
+        call.vectors.iter().flat_map(|(u, vh)| [u, vh]).for_each(|x| touch::<T>(threads, x));
         let mut info = verified::<T>(gesdd::<T>(mkl, call, least)?, &call.s);
         if let Some(a) = saved.filter(|_| info != 0) {
             info = verified::<T>(gesvd::<T>(mkl, &Svd { a, ..*call })?, &call.s);

@@ -7,10 +7,11 @@ use orthant_host::{Runtime, Team, Threads};
 use crate::ffi::Int;
 use crate::table::Table;
 
-thread_local! {
-    /// Whether to lend this thread a team. Each thread gets workers of its own from OpenMP, so
-    /// those that have not called MKL are better off sharing rayon's.
-    static LEADS: Cell<bool> = Cell::new(std::thread::current().name() == Some("main"));
+thread_local!(static HAS_CALLED: Cell<bool> = const { Cell::new(false) });
+
+/// Whether this thread has let MKL use several threads, and so may have workers that spin.
+pub fn has_threads() -> bool {
+    HAS_CALLED.get()
 }
 
 /// How many threads a call gets, and whether MKL would take as many by itself.
@@ -34,7 +35,10 @@ fn count(table: &Table, threads: &Threads) -> (Int, bool) {
 /// # Safety
 /// The runtime is the one that MKL uses.
 pub(crate) unsafe fn team(table: &Table, runtime: Runtime, threads: &Threads) -> Option<Team> {
-    let (count, _) = LEADS.get().then(|| count(table, threads))?;
+    // OpenMP starts workers for each caller, so a program's other threads had better share rayon's.
+    let leads = has_threads() || std::thread::current().name() == Some("main");
+    let (count, _) =
+        (leads && rayon::current_thread_index().is_none()).then(|| count(table, threads))?;
     let enough = count > 1 && 2 * count as usize >= threads.count();
     // SAFETY: the caller vouches for the runtime.
     enough.then(|| unsafe { Team::new(runtime, count.unsigned_abs()) })?
@@ -51,7 +55,7 @@ impl<'a> Limit<'a> {
     pub fn new(table: &'a Table, threads: &Threads) -> Self {
         let (count, is_own) = count(table, threads);
         if count > 1 {
-            LEADS.set(true);
+            HAS_CALLED.set(true);
         }
         // SAFETY: any count is valid.
         Self { table, previous: (!is_own).then(|| unsafe { (table.set_num_threads_local)(count) }) }

@@ -3,31 +3,11 @@
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use orthant_core::{Buffer, Fill, Operand, Pool, Real, Region, Result, Scalar};
+use orthant_core::{Buffer, Operand, Real, Region, Result, Scalar};
 use orthant_host::{Threads, memory, share};
 
 use crate::ffi::{Int, LIMIT, int};
-
-/// From this size on, scratch is kept for the next call: its page faults would take a twentieth of
-/// the time of an SVD on 16 cores.
-const KEPT_FROM: usize = 4 << 20;
-
-static SPARE: LazyLock<Pool> = LazyLock::new(Pool::default);
-
-fn free(buffer: Buffer) {
-    // SAFETY: every buffer here came from `allocate`, and owning it means that nothing uses it.
-    unsafe { memory::free(buffer) }
-}
-
-fn large(bytes: usize) -> Result<Buffer> {
-    let allocate = || memory::allocate(bytes, Fill::Any);
-    SPARE.take(bytes).map_or_else(allocate, Ok).or_else(|_| {
-        SPARE.drain().into_iter().for_each(free);
-        allocate()
-    })
-}
 
 /// Uninitialised memory. Its alignment depends only on its size, as MKL's bits depend on that.
 pub(crate) struct Scratch<T> {
@@ -37,10 +17,7 @@ pub(crate) struct Scratch<T> {
 
 impl<T> Scratch<T> {
     pub fn new(len: usize) -> Result<Self> {
-        let buffer = match len.saturating_mul(size_of::<T>()) {
-            bytes @ ..KEPT_FROM => memory::allocate(bytes, Fill::Any),
-            bytes => large(Pool::size_class(bytes)),
-        }?;
+        let buffer = memory::borrow(len.saturating_mul(size_of::<T>()))?;
         Ok(Self { buffer: ManuallyDrop::new(buffer), element: PhantomData })
     }
 
@@ -51,9 +28,8 @@ impl<T> Scratch<T> {
 
 impl<T> Drop for Scratch<T> {
     fn drop(&mut self) {
-        // SAFETY: the buffer is taken only here.
-        let buffer = unsafe { ManuallyDrop::take(&mut self.buffer) };
-        if buffer.bytes < KEPT_FROM { free(buffer) } else { SPARE.put(buffer, free) }
+        // SAFETY: the buffer came from `borrow`, and is taken only here.
+        unsafe { memory::give_back(ManuallyDrop::take(&mut self.buffer)) }
     }
 }
 
@@ -72,14 +48,16 @@ pub(crate) unsafe fn copy_on<T>(threads: &Threads, from: &Operand, region: Regio
     share(threads, to.cols, to.len(), &|cols| unsafe { copy_columns::<T>(from, region, to, cols) });
 }
 
-/// Writes zeros to a column-major output on several threads, so that they share its page faults.
+/// Writes NaN to a column-major output on several threads, so that they share its page faults.
 ///
 /// # Safety
 /// It holds `T`, and can be written.
-pub(crate) unsafe fn clear<T>(threads: &Threads, to: &Operand) {
+pub(crate) unsafe fn touch<T>(threads: &Threads, to: &Operand) {
     share(threads, to.cols, to.len(), &|cols| {
         // SAFETY: each task has its own columns.
-        cols.for_each(|col| unsafe { to.address(0, 0, col).cast::<T>().write_bytes(0, to.rows) });
+        cols.for_each(|col| unsafe {
+            to.address(0, 0, col).cast::<T>().write_bytes(0xff, to.rows)
+        });
     });
 }
 

@@ -31,10 +31,15 @@ thread_local!(static LENT: Cell<Option<Team>> = const { Cell::new(None) });
 
 /// Runs `work`, whose first sweep then uses `team` in place of the pool.
 pub(crate) fn on_team<R>(team: Team, work: impl FnOnce() -> R) -> R {
+    struct Reset;
+    impl Drop for Reset {
+        fn drop(&mut self) {
+            LENT.set(None);
+        }
+    }
     LENT.set(Some(team));
-    let result = work();
-    LENT.set(None);
-    result
+    let _reset = Reset;
+    work()
 }
 
 /// The steps of a factorisation. None of them may use the pool, whose threads may be waiting here.

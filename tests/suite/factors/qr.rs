@@ -14,6 +14,7 @@ use super::{batch_of, jordan, of_rank, order};
 use crate::dense::{check_solves, rebuilds_qr};
 
 pub fn register(suite: &mut Suite) {
+    on_engine!(suite, "mkl", many_columns_meet_several_panels_of_reflections);
     for_scalars!(
         suite,
         pivoted_factors_rebuild_the_matrix,
@@ -241,4 +242,19 @@ fn refactor_recovers(device: &AnyDevice) -> Result<()> {
     rq.refactor(&good)?;
     check(&judge, &pivoted, &a, 0)?;
     check_solves(&judge, device, &rq, &a, 0)
+}
+
+/// With few threads they are applied by products, and otherwise by LAPACK.
+fn many_columns_meet_several_panels_of_reflections(_: &AnyDevice) -> Result<()> {
+    let (a, b) = (random::<c64>(1).matrix(200, 193), random::<c64>(2).matrix(200, 770));
+    for threads in [1, 5] {
+        let cpu = Cpu::builder().mkl().threads(threads).build()?;
+        let (qr, b) = (put::<c64, _>(&cpu, &a)?.qr()?, put::<c64, _>(&cpu, &b)?);
+        let (q, mut x) = (qr.q_full()?, b.try_clone()?);
+        qr.implicit_q().apply_left(&mut x)?;
+        assert_small::<c64>("Q·b", (&q * &*b - &x).norm()?, b.norm()?, 4);
+        qr.implicit_q().adjoint().apply_left(&mut x)?;
+        assert_small::<c64>("Qᴴ·Q·b", (&x - &*b).norm()?, b.norm()?, 4);
+    }
+    Ok(())
 }

@@ -12,7 +12,11 @@ pub fn register(suite: &mut Suite) {
         short_tridiagonal_systems_are_solved_and_multiplied
     );
     for_types!(suite, [f32, f64]: long_bidiagonal_systems_are_solved_row_by_row);
-    for_engines!(suite, a_ratio_of_neighbours_may_leave_the_range);
+    for_engines!(
+        suite,
+        a_ratio_of_neighbours_may_leave_the_range,
+        a_cancellation_leaves_no_trace_in_later_rows
+    );
 }
 
 /// Beyond the orders that the host keeps from its libraries.
@@ -122,7 +126,7 @@ fn a_ratio_of_neighbours_may_leave_the_range(device: &AnyDevice) -> Result<()> {
     Ok(())
 }
 
-/// The host takes such rows in blocks, and one by one where a ratio of neighbours is zero or large.
+/// The host takes such rows in blocks, and one by one where a ratio of neighbours is zero.
 fn long_bidiagonal_systems_are_solved_row_by_row<T: Scalar, D: Device>(device: &D) -> Result<()> {
     let mut random = random::<T>(3);
     for (n, uplo) in [2, 3, 130, 1201].into_iter().flat_map(|n| UPLOS.map(|uplo| (n, uplo))) {
@@ -133,10 +137,8 @@ fn long_bidiagonal_systems_are_solved_row_by_row<T: Scalar, D: Device>(device: &
             (false, 900) => 64.0.into(),
             (false, _) => x.re.clamp(-1.0, 1.0).into(),
         });
-        let (a, b) = (
-            TriangularBanded::from_bands(&*put::<T, D>(device, &bands)?, uplo)?,
-            random.matrix(n, 1),
-        );
+        let a = TriangularBanded::from_bands(&*put::<T, D>(device, &bands)?, uplo)?;
+        let b = random.matrix(n, 1);
         for (adjoint, x) in [false, true].into_iter().zip(outcomes(&a, &*put(device, &b)?)?) {
             let x = x?;
             for i in 0..n {
@@ -146,16 +148,18 @@ fn long_bidiagonal_systems_are_solved_row_by_row<T: Scalar, D: Device>(device: &
                     bands[(1 - main, if adjoint { i } else { j })] * x[(j, 0)]
                 });
                 let (own, wanted) = (bands[(main, i)] * x[(i, 0)], b[(i, 0)]);
-                let near =
-                    (i.saturating_sub(2)..n.min(i + 3)).map(|j| x[(j, 0)].norm()).sum::<f64>();
-                assert_small::<T>(
-                    "a row",
-                    (own + beside - wanted).norm(),
-                    own.norm() + beside.norm() + near,
-                    1,
-                );
+                let size = own.norm() + beside.norm() + wanted.norm();
+                assert_small::<T>("a row", (own + beside - wanted).norm(), size, 1);
             }
         }
     }
+    Ok(())
+}
+
+fn a_cancellation_leaves_no_trace_in_later_rows(device: &AnyDevice) -> Result<()> {
+    let bands = Matrix::from_fn(2, 8, |i, _| [1.0, -1.0][i]).to(device)?;
+    let b = vector![0.0, 1e20, -1e20, 1.0, 0.0, 0.0, 0.0, 0.0].to(device)?;
+    let x = TriangularBanded::<f64, _>::from_bands(&bands, Uplo::Lower)?.solve(&b)?;
+    assert_eq!(x.to_cpu()?, vector![0.0, 1e20, 0.0, 1.0, 1.0, 1.0, 1.0, 1.0]);
     Ok(())
 }

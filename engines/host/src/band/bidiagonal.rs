@@ -11,6 +11,9 @@ use crate::kernels::vectorized;
 /// The most rows in a block.
 const ROWS: usize = 128;
 
+/// The backward error that a row may have, in units of ε.
+const TOLERANCE: f64 = 16.0;
+
 /// Goes on with a substitution whose last unknown lies just before `x`, or just after it if not
 /// `forwards`. Gives how many of the `len` rows it has solved, which may be none.
 ///
@@ -52,48 +55,49 @@ pub(super) unsafe fn advance<F: Float>(
 }
 
 /// Solves the rows in order, or with `BACK` from the last. Each holds its two entries as they lie in
-/// the matrix, and `previous` is the unknown before them. It declines, and writes nothing, unless all
-/// stays in range and no ratio exceeds one, which keeps the double steps stable.
+/// the matrix, and `previous` is the unknown before them.
+///
+/// A cancellation or an overflow can part the two chains. So it declines, and writes nothing, unless
+/// each row's equation holds to rounding.
 #[inline(never)]
 fn block<F: Float, const BACK: bool>(rows: &[[F; 2]], x: &mut [F], previous: F) -> bool {
     let (n, mut own, mut ratio) = (x.len(), [previous; ROWS + 1], [F::zero(); ROWS + 1]);
     assert!(rows.len() == n && n <= ROWS && n.is_multiple_of(2));
     // The entry to spare stands for the row before the block.
-    let (here, before) = if BACK { (0..n, 1..n + 1) } else { (1..n + 1, 0..n) };
-    let [least, one, most] =
-        [F::min_positive_value().sqrt(), F::one(), F::max_value() * F::of(0.25)]
-            .map(F::magnitude_bits);
+    let (here, before) = if BACK { (0, 1) } else { (1, 0) };
     vectorized(
         #[inline(always)]
         |isa| {
-            let (mut low, mut high, mut largest) = (one, least, least);
-            let terms = own[here.clone()].iter_mut().zip(&mut ratio[here.clone()]);
-            for ((own, ratio), (row, &b)) in terms.zip(rows.iter().zip(&*x)) {
-                let factor = F::one() / row[usize::from(!BACK)];
-                (*own, *ratio) = (b * factor, -row[usize::from(BACK)] * factor);
-                (low, high) = (low.min(ratio.magnitude_bits()), high.max(ratio.magnitude_bits()));
-                largest = largest.max(own.magnitude_bits());
+            let mut least = F::infinity().magnitude_bits();
+            for k in 0..n {
+                let factor = F::one() / rows[k][usize::from(!BACK)];
+                own[k + here] = x[k] * factor;
+                ratio[k + here] = -rows[k][usize::from(BACK)] * factor;
+                least = least.min(ratio[k + here].magnitude_bits());
             }
-            if low < least || high > one || largest > most {
-                return false;
+            let (mut values, mut far) = ([previous; ROWS + 1], [F::zero(); ROWS]);
+            for k in 0..n {
+                values[k + here] = isa.mul_add(ratio[k + here], own[k + before], own[k + here]);
+                far[k] = ratio[k + here] * ratio[k + before];
             }
-            let mut far = [F::zero(); ROWS];
-            let now = own[here.clone()].iter().zip(&ratio[here]);
-            let terms = now.zip(own[before.clone()].iter().zip(&ratio[before]));
-            for ((x, far), ((&own, &ratio), (&own_before, &ratio_before))) in
-                x.iter_mut().zip(&mut far).zip(terms)
-            {
-                (*x, *far) = (isa.mul_add(ratio, own_before, own), ratio * ratio_before);
-            }
-            let mut known = [previous; 2];
-            known[usize::from(BACK)] = F::zero();
-            let (x, far) = (x.as_chunks_mut::<2>().0, far[..n].as_chunks::<2>().0);
+            let mut known = if BACK { [previous, F::zero()] } else { [F::zero(), previous] };
+            let (pairs, far) = (values[here..][..n].as_chunks_mut().0, far[..n].as_chunks().0);
             for k in (0..n / 2).map(|k| if BACK { n / 2 - 1 - k } else { k }) {
-                let ([p, q], [a, b]) = (far[k], x[k]);
+                let ([p, q], [a, b]) = (far[k], pairs[k]);
                 known = [isa.mul_add(p, known[0], a), isa.mul_add(q, known[1], b)];
-                x[k] = known;
+                pairs[k] = known;
             }
-            true
+            let mut sound = least >= F::min_positive_value().magnitude_bits();
+            for k in 0..n {
+                let (own, carried) = (own[k + here], ratio[k + here] * values[k + before]);
+                let allowed = (own.abs() + carried.abs()) * (F::epsilon() * F::of(TOLERANCE));
+                sound &= (own + carried - values[k + here]).abs() <= allowed;
+                sound &= allowed <= F::max_value();
+            }
+            if sound {
+                x.copy_from_slice(&values[here..][..n]);
+            }
+            sound
         },
     )
 }

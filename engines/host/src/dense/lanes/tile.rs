@@ -101,7 +101,10 @@ impl<T: Vector, S: Simd> Tile<T, S> {
         let transfer = Transfer::<T, S, WRITE> { tile: self, x, region: Region::All, group };
         // SAFETY: the contracts are the same, and each run is an item.
         unsafe {
-            match group.packed_starts::<T>(x, ORDER).filter(|_| len >= T::Part::lanes::<S>()) {
+            match group
+                .packed_starts::<T>(x, ORDER)
+                .filter(|_| !x.conj && len >= T::Part::lanes::<S>())
+            {
                 Some(starts) => transfer.run(self.ptr, &starts, 0, len),
                 None => self.copy::<WRITE>(x, Region::All, group),
             }
