@@ -16,6 +16,7 @@ const COPIES: usize = 3;
 pub fn register(suite: &mut Suite) {
     for_types!(suite, [f32, f64]: real_functions_keep_their_bounds, piecewise_functions_are_exact);
     for_types!(suite, [c32, c64]: complex_functions_keep_their_bounds);
+    on_engine!(suite, "cuda", complex_functions_agree_at_zeros_and_infinities);
 }
 
 /// The name of a function's method, with its expression.
@@ -150,6 +151,25 @@ fn real_functions_keep_their_bounds<T: Real, D: Device>(device: &D) -> Result<()
 
 fn complex_functions_keep_their_bounds<T: Scalar, D: Device>(device: &D) -> Result<()> {
     check::<T, D>(device, of_any)
+}
+
+/// The host engines share these kernels. Which part of a NaN shows it is free.
+fn complex_functions_agree_at_zeros_and_infinities(device: &AnyDevice) -> Result<()> {
+    let parts = [0.0, -0.0, 0.5, -1.0, 2.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
+    let number = |k: usize| c64::new(parts[k / 8], parts[k % 8]);
+    let (x, y) =
+        (Vector::from_fn(4096, |k| number(k / 64)), Vector::from_fn(4096, |k| number(k % 64)));
+    let on =
+        |device: &AnyDevice, name| of_any(name, &[x.to(device)?, y.to(device)?]).1.eval()?.to_cpu();
+    let is_lost = |z: c64| z.is_nan() && !z.re.is_infinite() && !z.im.is_infinite();
+    for (name, _) in sections(true) {
+        let (got, want) = (on(device, name)?, on(&Cpu::native().into(), name)?);
+        for (k, (got, want)) in got.iter().zip(want.iter()).enumerate() {
+            let agrees = (is_lost(got) && is_lost(want)) || ulps(got, want, true, false) < 64.0;
+            assert!(agrees, "{name} of {} and {} is {got}, not {want}", x[k], y[k]);
+        }
+    }
+    Ok(())
 }
 
 fn piecewise_functions_are_exact<T: Real, D: Device>(device: &D) -> Result<()> {

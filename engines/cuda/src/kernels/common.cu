@@ -132,7 +132,7 @@ template <class C> OUTLINE C divide_scaled(C z, C w) {
     if (is_zero(w)) return z * copysign(infinity(), w.re);
     if (isinf(size_of(z)) && all_finite(w)) return direction(z) * conj(w) * infinity();
     if (isinf(size_of(w)) && all_finite(z)) return z * 0.5 * conj(direction(w)) * 0.0;
-    if (w.im == 0) return z / w.re;
+    if (w.im == 0 && all_finite(z)) return z / w.re;
     int top = exponent_of(z), bottom = exponent_of(w);
     z = shifted(z, -top);
     w = shifted(w, -bottom);

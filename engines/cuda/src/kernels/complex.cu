@@ -14,6 +14,7 @@ INLINE c64 over_i(c64 z) { return {z.im, -z.re}; }
 
 OUTLINE c64 Sign(c64 z) {
     if (is_zero(z)) return z;
+    if (isinf(size_of(z)) && z == z) z = direction(z);
     z = shifted(z, -exponent_of(z));
     return z / hypot(z.re, z.im);
 }
@@ -30,7 +31,7 @@ OUTLINE c64 Sqrt(c64 z) {
 
 OUTLINE c64 InvSqrt(c64 z) {
     c64 root = Sqrt(z);
-    if (is_zero(root)) return {infinity(), -root.im};
+    if (is_zero(root)) return {infinity(), not_a_number()};
     if (isinf(size_of(root))) return {0.0, copysign(0.0, -root.im)};
     f64 length = hypot(root.re, root.im);
     return conj(root) / length / length;
@@ -186,8 +187,11 @@ OUTLINE c64 Pow(c64 z, c64 w) {
     if (is_zero(w)) return {1.0, 0.0};
     if (is_zero(z) && w.re > 0) return {0.0, 0.0};
     if (w.im != 0) return Exp(w * Ln(z));
-    if (z.im == 0 && z.re > 0) return {pow(z.re, w.re), isfinite(w.re) ? z.im * w.re : 0.0};
-    if (w.re == trunc(w.re) && fabs(w.re) <= 64 && all_finite(z) && !is_zero(z)) {
+    bool whole = w.re == trunc(w.re) && isfinite(w.re);
+    if (z.im == 0 && (z.re >= 0 || (whole && isinf(z.re)))) {
+        return {pow(whole ? z.re : fabs(z.re), w.re), isnan(w.re) ? w.re : z.im * copysign(1.0, w.re)};
+    }
+    if (whole && fabs(w.re) <= 64 && all_finite(z) && !is_zero(z)) {
         // Repeated squaring is exact where the result can be, as for i².
         int shift = exponent_of(z), n = int(w.re);
         c64 base = shifted(z, -shift), result = {1.0, 0.0};
