@@ -51,13 +51,13 @@ fn switched_off() -> Result<()> {
     let (mut a, mut c) = (cpu.zeros::<f64>(256, 256)?, cpu.zeros::<f64>(256, 256)?);
     a.fill_normal(1)?;
     let input = Operand::matrix(a.as_slice().expect("it is packed").as_ptr().cast_mut(), 256, 256);
-    let mut direct = vec![0.0_f64; 256 * 256];
-    let out = Operand::matrix(direct.as_mut_ptr(), 256, 256);
+    // The same memory for both, since its place moves the time by more than the gate does.
+    let out = Operand::matrix(c.as_mut_ptr(), 256, 256);
     let call = Gemm { alpha: c64::ONE, a: input, b: input, beta: c64::ZERO, c: out };
     let engine = Host::new(&Native, Threads::One);
-    // SAFETY: the operands are packed matrices that outlive the calls, and only `direct` is written.
+    // SAFETY: the operands are packed matrices that outlive the calls, and the two sides take turns.
     let alone = Box::new(|| unsafe { engine.run(&call.into()) });
-    let [alone, gated] = least_seconds(300, [alone, Box::new(|| c.gemm(1.0, &a, &a, 0.0))])?;
+    let [alone, gated] = least_seconds(3000, [alone, Box::new(|| c.gemm(1.0, &a, &a, 0.0))])?;
     println!(
         "native, order 256: {:.1} µs, gate {:+.2}%",
         1e6 * alone,

@@ -16,8 +16,8 @@ type Run = fn(&Batch<f64, AnyDevice>) -> Result<()>;
 
 /// Each with the factor that spoils the last item.
 const CASES: [(&str, f64, Run); 6] = [
-    ("inv", f64::NAN, |a| black_box(a.inv_each()).map(drop)),
     ("lu", 1e200, |a| black_box(a.lu()).map(drop)),
+    ("inv", f64::NAN, |a| black_box(a.inv_each()).map(drop)),
     ("cholesky", 1e200, |a| black_box(a.cholesky()).map(drop)),
     ("qr", 1e200, |a| black_box(a.qr()).map(drop)),
     ("eigh", f64::NAN, |a| black_box(a.eigh_each()).map(drop)),
@@ -33,8 +33,8 @@ fn work(device: &AnyDevice, n: usize, factor: f64, run: Run) -> Result<Work> {
 }
 
 pub fn register(bench: &mut Bench) {
-    // The host has a shortcut for the first three.
-    for (engine, cases) in [("native", &CASES[..3]), ("cuda", &CASES)] {
+    // The host has a shortcut for the first three, and a GPU for all but the first.
+    for (engine, cases) in [("native", &CASES[..3]), ("cuda", &CASES[1..])] {
         let Ok(device) = engine.parse::<AnyDevice>() else { continue };
         for (&(name, factor, run), n) in cases.iter().flat_map(|case| [(case, 4), (case, 16)]) {
             bench.case(&format!("{engine}/fallback/{name}/{n}"), "a sound batch", || {

@@ -8,8 +8,13 @@ use std::ops::Range;
 use orthant_core::call::{Gemm, Herk, Triangular, TriangularOp};
 use orthant_core::{Diag, Operand, Region, Result, Scalar, Side, Trans, c64};
 
-use crate::ffi::{LIMIT, Layout::ColMajor, Number, flagged, int, matrix};
+use crate::ffi::{Int, LIMIT, Layout::ColMajor, Number, flagged, int, matrix};
 use crate::table::Table;
+
+/// So few columns of this length or more meet a triangle one by one. At order 2048, `trsm` takes as
+/// long for two as `trsv` does for four.
+const FEW_COLUMNS: Int = 3;
+const LONG_COLUMN: Int = 256;
 
 /// Whether the rows, and whether the columns, must be cut for all sizes to fit MKL's integers.
 /// A leading dimension stops mattering once one line is left.
@@ -121,10 +126,13 @@ pub(crate) unsafe fn triangular<T: Number>(mkl: &Table, call: &Triangular) -> Re
     let routine = if solve { Table::trsm::<T> } else { Table::trmm::<T> };
     let ((trans, a, lda), (m, n, b, ldb)) = (flagged(op, &call.a)?, matrix(op, &call.b)?);
     let (side, uplo, diag) = (call.side.into(), call.stored_uplo().into(), call.diag.into());
-    if call.side == Side::Left && n == 1 {
+    if call.side == Side::Left && (n == 1 || (n <= FEW_COLUMNS && m >= LONG_COLUMN)) {
         let routine = if solve { Table::trsv::<T> } else { Table::trmv::<T> };
-        // SAFETY: the arguments describe the call's operands.
-        return unsafe { routine(mkl, ColMajor, uplo, trans, diag, m, a, lda, b, 1) };
+        let mut columns = (0..call.b.cols).map(|col| call.b.address(0, 0, col).cast());
+        // SAFETY: the arguments describe the triangle and one column.
+        return columns.try_for_each(|x| unsafe {
+            routine(mkl, ColMajor, uplo, trans, diag, m, a, lda, x, 1)
+        });
     }
     let one = T::one();
     // SAFETY: the arguments describe the call's operands.

@@ -13,7 +13,9 @@ use crate::linalg::solver::{self, condition};
 pub(super) fn rcond(a: Raw<'_>, Solved { factors, scaling, .. }: &Solved<'_>) -> Result<Tensor> {
     let Scaling { rows, cols } = scaling;
     // With this shift the norm of `A` is near one, so that its inverse overflows only if κ does.
-    let level = (-exponents(a.lazy()).largest()).temp()?;
+    let plain = a.lazy().norm_1().temp()?;
+    let overflows = !plain.lazy().read_f64()?.is_finite();
+    let level = (-exponents(if overflows { a } else { plain.read() }.lazy()).largest()).temp()?;
     let rows = (rows.lazy() - level.lazy().broadcast()).temp()?;
     let inverse = |adjoint: bool, v: Dest<'_>| {
         let (before, after) = if adjoint { (cols, &rows) } else { (&rows, cols) };
@@ -23,6 +25,7 @@ pub(super) fn rcond(a: Raw<'_>, Solved { factors, scaling, .. }: &Solved<'_>) ->
     };
     let no_shift = Tree::constant(c64::ZERO, a.dtype.real());
     let inverse_norm = condition::norm_1(factors.state(), no_shift, &inverse)?;
-    let norm = a.lazy().ldexp(level.lazy().broadcast()).norm_1();
+    let norm =
+        if overflows { a } else { plain.read() }.lazy().ldexp(level.lazy().broadcast()).norm_1();
     condition::reciprocal(norm, inverse_norm.lazy()).temp()
 }

@@ -126,7 +126,6 @@ fn a_ratio_of_neighbours_may_leave_the_range(device: &AnyDevice) -> Result<()> {
     Ok(())
 }
 
-/// The host takes such rows in blocks, and one by one where a ratio of neighbours is zero.
 fn long_bidiagonal_systems_are_solved_row_by_row<T: Scalar, D: Device>(device: &D) -> Result<()> {
     let mut random = random::<T>(3);
     for (n, uplo) in [2, 3, 130, 1201].into_iter().flat_map(|n| UPLOS.map(|uplo| (n, uplo))) {

@@ -3,7 +3,6 @@
 //! Each `unsafe fn` that takes a call has the contract of [`Engine::run`](orthant_core::Engine::run),
 //! with `T` the call's scalar type.
 
-mod bidiagonal;
 mod columns;
 mod factor;
 mod product;

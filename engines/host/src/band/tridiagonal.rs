@@ -8,7 +8,6 @@ use std::ops::Range;
 use orthant_core::call::{TridiagonalLu, TridiagonalSolve};
 use orthant_core::{Dtype, Real, Scalar};
 
-use super::bidiagonal;
 use super::columns::{Columns, conj_if, over_real};
 use crate::kernels::{Isa, vectorized};
 use crate::simd::{Vector, abs1, divide};
@@ -205,24 +204,7 @@ pub(super) unsafe fn substitute<T: Vector, const W: usize>(
         move |isa| unsafe {
             let (mut diagonal, mut x, mut known) =
                 (a.at(first, first), x.add(first), [T::zero(); W]);
-            let mut j = 0;
-            while j < n {
-                // After a block that is declined, so many rows go one by one.
-                const PAUSE: usize = 512;
-                if W == 1 && !T::IS_COMPLEX && j % PAUSE == 1 && along == 2 * step {
-                    let done = match T::DTYPE {
-                        Dtype::F32 => {
-                            bidiagonal::advance::<f32>(diagonal.cast(), x.cast(), n - j, forwards)
-                        }
-                        _ => bidiagonal::advance::<f64>(diagonal.cast(), x.cast(), n - j, forwards),
-                    };
-                    diagonal = diagonal.wrapping_offset(along * done as isize);
-                    x = x.wrapping_offset(step * done as isize);
-                    (j, known[0]) = (j + done, *x.wrapping_offset(-step));
-                    if j == n {
-                        break;
-                    }
-                }
+            for j in 0..n {
                 let entry = |k: usize| {
                     let at = diagonal.wrapping_offset(k as isize * back);
                     if k <= j.min(width) { conj_if(adjoint, *at) } else { T::zero() }
@@ -244,7 +226,6 @@ pub(super) unsafe fn substitute<T: Vector, const W: usize>(
                 x.write(value);
                 known = std::array::from_fn(|k| if k == 0 { value } else { known[k - 1] });
                 (diagonal, x) = (diagonal.wrapping_offset(along), x.wrapping_offset(step));
-                j += 1;
             }
         },
     );

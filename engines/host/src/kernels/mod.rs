@@ -2,7 +2,7 @@
 
 mod cholesky_update;
 mod cumsum;
-pub(crate) mod lane;
+mod lane;
 mod map;
 mod math;
 mod random;
