@@ -64,3 +64,13 @@ fn the_checks_own_copies_are_neither_counted_nor_forbidden() -> Result<()> {
     assert_eq!(counts(shadow().finite(true))?, counts(Checks::off())?);
     Ok(())
 }
+
+#[test]
+fn a_wrong_eigenvector_on_a_device_is_refused_with_the_checks_off() -> Result<()> {
+    let saboteur = Saboteur::new("geev", "right", Harm::Wrong);
+    let a = matrix![[1.0, 2.0, 0.0], [-2.0, 1.0, 1.0], [0.0, 1.0, 5.0]];
+    let outcome = a.to(&saboteur.device(Checks::off())?)?.eig();
+    assert!(matches!(outcome, Err(Error::NoConvergence { .. })), "{outcome:?}");
+    assert_eq!(saboteur.seen.lock().unwrap().len(), 2);
+    Ok(())
+}
