@@ -52,9 +52,12 @@ impl Group {
         x: &Operand,
         order: usize,
     ) -> Option<[*mut T; MOST_LANES]> {
-        let (len, strides) = (order * order, [x.row_stride, x.col_stride, x.item_stride]);
+        let len = order * order;
         let first = x.ptr.cast::<T>().wrapping_add(self.first * len);
-        (strides == [1, order as isize, len as isize] && self.is_full())
+        // Compared as arrays, the strides would pass through memory and stall the loop.
+        let packed =
+            (x.row_stride, x.col_stride, x.item_stride) == (1, order as isize, len as isize);
+        (packed && self.is_full())
             .then(|| std::array::from_fn(|lane| first.wrapping_add(lane * len)))
     }
 

@@ -124,6 +124,9 @@ pub(super) unsafe fn catch_up<T: Vector, S: Simd, const ADJOINT: bool>(
     j: usize,
     m: usize,
 ) {
+    if j == 0 {
+        return;
+    }
     let mut i = j;
     // SAFETY: the contracts are the same.
     unsafe {
