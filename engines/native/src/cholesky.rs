@@ -9,13 +9,17 @@ use orthant_host::simd::Mat;
 
 use crate::bands::Bands;
 use crate::rows::each;
+use crate::scratch::view;
 use crate::split::{halve, worth};
 use crate::sweep::{Room, Steps, Sweep, WIDEST};
 use crate::triangular::Triangle;
 use crate::{Field, tiles};
 
-/// The order at which the recursion ends.
-const LEAF: usize = 8;
+/// The order at which the recursion ends, if the columns stay in the cache.
+const BY_COLUMNS: usize = 128;
+
+/// The columns that are then factored at a time.
+const LEAF: usize = tiles::WIDEST;
 
 /// Factors the lower triangle, or gives the index of the first pivot that is not positive.
 pub(crate) fn factor<T: Field>(a: Mat<'_, T>, threads: usize) -> Result<Option<usize>> {
@@ -64,8 +68,8 @@ fn divide<T: Field>(b: Mat<'_, T>, l: Mat<'_, T>) {
 
 fn recurse<T: Field>(a: Mat<'_, T>) -> Result<(), usize> {
     let n = a.rows();
-    if n <= LEAF {
-        return leaf(a);
+    if n <= LEAF || (n <= BY_COLUMNS && tiles::stays_cached(a)) {
+        return by_columns(a);
     }
     let h = halve(n, LEAF);
     let (top, below, rest) = (a.block(0, 0, h, h), a.block(h, 0, n - h, h), a.tail(h, h));
@@ -75,14 +79,34 @@ fn recurse<T: Field>(a: Mat<'_, T>) -> Result<(), usize> {
     recurse(rest).map_err(|index| h + index)
 }
 
-/// Works on a copy of constant order, so that the loops unroll.
+/// Each group of columns gathers the share of all earlier ones, so each entry is written once.
+fn by_columns<T: Field>(a: Mat<'_, T>) -> Result<(), usize> {
+    let (n, mut sums) = (a.rows(), [[T::zero(); LEAF]; LEAF]);
+    for j in (0..n).step_by(LEAF) {
+        let (end, width) = (n.min(j + LEAF), LEAF.min(n - j));
+        if j > 0 {
+            let left = Bands::from(a.block(j, 0, width, j));
+            let to = view(sums.as_flattened_mut(), LEAF, LEAF).block(0, 0, width, width);
+            tiles::product(T::one(), left, left.conjugate(), T::zero(), to);
+        }
+        let reciprocals = leaf(a.block(j, j, width, width), &sums).map_err(|index| j + index)?;
+        if end < n {
+            let (top, below) = a.columns(0, end).split_rows(end);
+            tiles::finish_solve(top.adjoint(), &reciprocals, below);
+        }
+    }
+    Ok(())
+}
+
+/// Factors `a − sums` into `a`, and gives the reciprocals of the diagonal. It works on a copy of
+/// constant order, so that the loops unroll.
 #[allow(clippy::needless_range_loop)]
-fn leaf<T: Field>(a: Mat<'_, T>) -> Result<(), usize> {
-    let (n, mut l) = (a.rows(), [[T::zero(); LEAF]; LEAF]);
+fn leaf<T: Field>(a: Mat<'_, T>, sums: &[[T; LEAF]; LEAF]) -> Result<[T; LEAF], usize> {
+    let (n, mut l, mut reciprocals) = (a.rows(), [[T::zero(); LEAF]; LEAF], [T::zero(); LEAF]);
     each!(j in LEAF => if j < n {
         for i in j..LEAF {
             if i < n {
-                l[j][i] = a.get(i, j);
+                l[j][i] = a.get(i, j) - sums[j][i];
             }
         }
         for k in 0..j {
@@ -95,14 +119,14 @@ fn leaf<T: Field>(a: Mat<'_, T>) -> Result<(), usize> {
             return Err(j);
         }
         let root = pivot.sqrt();
-        let factor = T::from_real(T::Real::from_f64(1.0) / root);
+        reciprocals[j] = T::from_real(T::Real::from_f64(1.0) / root);
         a.set(j, j, T::from_real(root));
         for i in j + 1..LEAF {
-            l[j][i] *= factor;
+            l[j][i] *= reciprocals[j];
             if i < n {
                 a.set(i, j, l[j][i]);
             }
         }
     });
-    Ok(())
+    Ok(reciprocals)
 }

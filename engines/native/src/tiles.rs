@@ -14,7 +14,7 @@ use crate::rows::{Rows, each};
 pub(crate) const HEIGHT: usize = 3;
 
 /// The most columns in a tile.
-const WIDEST: usize = 8;
+pub(crate) const WIDEST: usize = 8;
 
 /// All columns of the result use between one and two times this much of `a` in turn: a part of
 /// any L2 cache.
@@ -50,7 +50,17 @@ pub(crate) fn subtract_lower<T: Vector>(a: Bands<'_, T>, b: Bands<'_, T>, c: Mat
 /// `x = x·u`, or `x = x·u⁻¹`, for an upper triangle whose diagonal, or its reciprocal, is given.
 pub(crate) fn triangle<T: Vector>(u: Mat<'_, T>, diagonal: &[T], inverse: bool, x: Mat<'_, T>) {
     assert!(diagonal.len() == x.cols());
-    Job { a: x.into(), b: u.t().into(), c: x, end: End::Triangle { diagonal, inverse } }.run();
+    let end = End::Triangle { diagonal, inverse, first: 0 };
+    Job { a: x.into(), b: u.t().into(), c: x, end }.run();
+}
+
+/// The last columns of `x = x·u⁻¹`, of which the others are done already. `reciprocals` are those
+/// of the diagonal in the last columns, which start at a multiple of [`WIDEST`].
+pub(crate) fn finish_solve<T: Vector>(u: Mat<'_, T>, reciprocals: &[T], x: Mat<'_, T>) {
+    let first = x.cols() - reciprocals.len();
+    assert!(first.is_multiple_of(WIDEST));
+    let end = End::Triangle { diagonal: reciprocals, inverse: true, first };
+    Job { a: x.into(), b: u.t().into(), c: x, end }.run();
 }
 
 /// A complex column has two sums, by the real and by the imaginary parts of `b`, which saves all
@@ -69,8 +79,10 @@ enum End<'a, T> {
     },
     /// The sums run over the columns before the tile.
     Triangle {
+        /// From column `first` on; earlier ones are only read.
         diagonal: &'a [T],
         inverse: bool,
+        first: usize,
     },
 }
 
@@ -115,14 +127,14 @@ impl<T: Vector> Job<'_, T> {
         let (m, n, lanes) = (self.c.rows(), self.c.cols(), T::lanes::<S>());
         let (height, width) = (HEIGHT * lanes, W / sums_per_column::<T, S>());
         let fitting = (BLOCK_BYTES / (height * size_of::<T>())) >> self.a.cols.max(1).ilog2();
-        let (block, lower, backwards) = match self.end {
-            End::Add { lower, .. } => (fitting.max(1) * height, lower, false),
-            End::Triangle { inverse, .. } => (height, false, !inverse),
+        let (block, lower, backwards, first) = match self.end {
+            End::Add { lower, .. } => (fitting.max(1) * height, lower, false, 0),
+            End::Triangle { inverse, first, .. } => (height, false, !inverse, first),
         };
         let (mut top, tiles) = (0, n.div_ceil(width));
         while top < m {
             let bottom = m.min(top + block);
-            for tile in 0..tiles {
+            for tile in first / width..tiles {
                 let j = width * if backwards { tiles - 1 - tile } else { tile };
                 let mut i = if lower { top.max(j / lanes * lanes) } else { top };
                 let cols = width.min(n - j);
@@ -230,8 +242,8 @@ impl<T: Vector> Job<'_, T> {
                     End::Add { alpha, beta, .. } => {
                         rows.fma(rows.load(column(q), lanes as isize), beta, rows.times(sums[q], alpha))
                     }
-                    End::Triangle { diagonal, inverse } => {
-                        let (old, factor) = (rows.load(column(q), lanes as isize), diagonal[j + q]);
+                    End::Triangle { diagonal, inverse, first } => {
+                        let (old, factor) = (rows.load(column(q), lanes as isize), diagonal[j + q - first]);
                         let new = if inverse {
                             rows.times(rows.fma(sums[q], -T::one(), old), factor)
                         } else {
