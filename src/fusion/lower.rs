@@ -154,10 +154,14 @@ fn elementwise(cx: &Context, node: &Node, operands: &mut [Value]) -> Result<()> 
     make_room(cx, operands)?;
     // Absorbing searches for each step, so the longest program takes in the others.
     let longest = (0..operands.len()).rev().max_by_key(|&i| operands[i].rest.len()).unwrap_or(0);
-    let mut program = std::mem::take(&mut operands[longest].rest);
+    let (first, others) = operands.split_at_mut(1);
+    let program = &mut first[0].rest;
+    if longest > 0 {
+        std::mem::swap(program, &mut others[longest - 1].rest);
+    }
     let mut regs = [program.value(); 3];
-    for (i, other) in operands.iter().enumerate().filter(|&(i, _)| i != longest) {
-        regs[i] = program.absorb(&other.rest);
+    for i in (0..=others.len()).filter(|&i| i != longest) {
+        regs[i] = program.absorb(&others[if i == 0 { longest } else { i } - 1].rest);
     }
     let op = match node.step {
         Step::Unary(f) => Op::Unary(f, regs[0]),
@@ -166,7 +170,6 @@ fn elementwise(cx: &Context, node: &Node, operands: &mut [Value]) -> Result<()> 
         _ => Op::Cast(regs[0]),
     };
     program.push(op, node.dtype);
-    operands[0].rest = program;
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! Copies between memories. Nothing else in the crate crosses the bus.
 
-use orthant_core::{Element, Memory, Result};
+use orthant_core::{Element, Memory, Result, Typed, c64, with_scalar};
 
 use super::trace::{self, Kind};
 use super::{Context, Dest, Raw, Tensor, ban, host, maps};
@@ -98,6 +98,23 @@ pub(crate) fn read_back<T: Element>(from: Raw<'_>, to: &mut [T]) -> Result<()> {
     let to = to.as_mut_ptr().cast();
     // SAFETY: `from` is packed, and `to` has its type and length.
     move_scalars(from, &|| unsafe { from.cx.engine().download(from.ptr, to, bytes(from)) })
+}
+
+/// Whether `a` is one matrix on the host, with a diagonal that is finite and holds no zero. For a
+/// small matrix, a call that searches it would take as long as its factorisation.
+pub(crate) fn shows_regular_diagonal(a: Raw<'_>) -> bool {
+    if !a.cx.is_host() || a.items != 1 {
+        return false;
+    }
+    with_scalar!(
+        a.dtype,
+        T => (0..a.rows.min(a.cols)).all(|i| {
+            // SAFETY: the entry is one of `a`, and a host engine's calls have ended when they return.
+            let x = unsafe { a.address(0, i, i).cast::<T>().read() }.widen();
+            x.is_finite() && x != c64::ZERO
+        }),
+        false
+    )
 }
 
 /// Runs a copy to or from `x`, and counts it if it crosses the bus.

@@ -15,7 +15,7 @@ use super::{Faults, Solve, fused, strict};
 use crate::dense::Marks;
 use crate::fusion::Tree;
 use crate::gate::blas::Triangle;
-use crate::gate::{Dest, Raw, Tensor, maps, operation, trace};
+use crate::gate::{Dest, Raw, Tensor, maps, operation, trace, transfer};
 use crate::kind::{Matrices, Three, Two};
 use crate::{Array, Cpu, Device, Ref};
 
@@ -64,7 +64,8 @@ impl Factors {
             a.cx.run(Getrf { a: *a, perm: *perm, swaps: *swaps, info: *info.write() })?;
             // An entry that grows out of range spreads down its column, and so to the diagonal.
             let watched = if a.cols > a.rows { a } else { a.diagonal() };
-            if (info.lazy().broadcast().ne(0.0) | !watched.lazy().is_finite()).any()? {
+            let regular = a.cols <= a.rows && transfer::shows_regular_diagonal(a.read());
+            if !regular && (info.lazy().broadcast().ne(0.0) | !watched.lazy().is_finite()).any()? {
                 faults.require_finite(watched.lazy())?;
                 self.state.zero_pivots = nonzero(info.lazy())?;
             }

@@ -14,10 +14,9 @@ pub use pivoted::PivotedQr;
 pub use plain::Qr;
 pub use variants::QrVariant;
 
-use super::faults::nonzero;
 use super::intake::{Intake, Reading};
 use super::scaling::ColumnScale;
-use super::solver::triangle::zero_pivot_codes;
+use super::solver::triangle::zero_pivots;
 use super::solver::{Determinant, Solver, State};
 use super::{Faults, fused};
 use crate::fusion::{Tree, describe};
@@ -90,7 +89,7 @@ impl Factors {
             if self.explicit.is_none() {
                 trace::choose("Householder QR");
                 a.cx.run(Geqrf { a: *a, tau: *self.tau.write() })?;
-                self.state.zero_pivots = nonzero(zero_pivot_codes(a.read()))?;
+                self.state.zero_pivots = zero_pivots(a.read())?;
             }
         }
         self.state.finish(intake, faults);
@@ -107,7 +106,7 @@ impl Factors {
         let task = Task::Qr { packed, tau, largest: *largest.write() };
         let Some(done) = fused::attempt(faults, a, task)? else { return Ok(false) };
         if done.zero_pivot {
-            self.state.zero_pivots = nonzero(zero_pivot_codes(self.packed.read()))?;
+            self.state.zero_pivots = zero_pivots(self.packed.read())?;
         }
         self.state.finish(Intake::of_largest(largest), faults);
         Ok(true)

@@ -11,10 +11,9 @@ use crate::dense::Marks;
 use crate::fusion::Tree;
 use crate::gate::{Dest, Raw, Tensor, operation};
 use crate::kind::{Matrices, Two};
-use crate::linalg::faults::nonzero;
 use crate::linalg::intake::{Intake, Reading};
 use crate::linalg::pivoting::{scale_evenly, sign, unpermute};
-use crate::linalg::solver::triangle::zero_pivot_codes;
+use crate::linalg::solver::triangle::zero_pivots;
 use crate::linalg::solver::{Determinant, Factored, Prepared, Solver, State};
 use crate::linalg::{Faults, Solve, rank, strict};
 use crate::{Array, Cpu, Device, Ref};
@@ -44,7 +43,7 @@ impl Factors {
                 state.scale = Some(scale_evenly(a, -intake.exponent(a.dtype), 0.0)?);
             }
             a.cx.run(Geqp3 { a: *a, tau: *self.qr.tau.write(), perm: *perm })?;
-            state.zero_pivots = nonzero(zero_pivot_codes(a.read()))?;
+            state.zero_pivots = zero_pivots(a.read())?;
         }
         state.finish(intake, faults);
         Ok(())

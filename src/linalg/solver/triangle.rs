@@ -7,7 +7,8 @@ use orthant_core::{Dtype, Result, Uplo, c64};
 
 use crate::fusion::Tree;
 use crate::gate::blas::{self, Triangle};
-use crate::gate::{Dest, Raw};
+use crate::gate::{Dest, Raw, transfer};
+use crate::linalg::faults::nonzero;
 
 /// A triangle is worked on in this many blocks of rows, each of which skips the zeros to its right.
 const BLOCKS: usize = 16;
@@ -52,7 +53,10 @@ pub(crate) fn first_code(mask: Tree<'_>) -> Tree<'_> {
     (-from_end.largest() + (n + 1)).binary(Binary::Rem, n + 1)
 }
 
-/// The [`first_code`] of the zeros on the diagonal.
-pub(crate) fn zero_pivot_codes(a: Raw<'_>) -> Tree<'_> {
-    first_code(a.diagonal().lazy().eq(0.0))
+/// The items that have a zero on the diagonal, each with its [`first_code`].
+pub(crate) fn zero_pivots(a: Raw<'_>) -> Result<Vec<(usize, usize)>> {
+    if transfer::shows_regular_diagonal(a) {
+        return Ok(Vec::new());
+    }
+    nonzero(first_code(a.diagonal().lazy().eq(0.0)))
 }
