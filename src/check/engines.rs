@@ -59,7 +59,7 @@ unsafe impl Routines for PassedOver {
     }
 
     unsafe fn run(&self, call: &Call<'_>, threads: &Threads) -> Result<()> {
-        let routines = if host::suits_mkl(call, threads) { &Native } else { host::mkl()? };
+        let routines = if host::picks_mkl(call, threads) { &Native } else { host::mkl()? };
         // SAFETY: the contract is the same.
         unsafe { routines.run(call, threads) }
     }

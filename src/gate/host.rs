@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, LazyLock};
 
-use orthant_core::call::Unary;
+use orthant_core::call::{Gemm, Unary};
 use orthant_core::{Call, Dtype, EngineInfo, Error, Operand, Result};
-use orthant_host::{Host, Routines, Threads, VectorFunction};
+use orthant_host::{Host, Routines, Team, Threads, VectorFunction};
 use orthant_native::Native;
 
 use super::{Context, Handle};
@@ -20,15 +20,18 @@ pub(crate) fn default() -> &'static Context {
 /// MKL, which is looked for and loaded on the first call.
 pub(crate) fn mkl() -> Result<&'static dyn Routines> {
     #[cfg(feature = "mkl")]
-    {
-        static FOUND: LazyLock<Result<&'static orthant_mkl::Mkl>> = LazyLock::new(|| {
-            pass_on_hints();
-            orthant_mkl::Mkl::load()
-        });
-        Ok(FOUND.clone()?)
-    }
+    return Ok(loaded()?);
     #[cfg(not(feature = "mkl"))]
     Err(orthant_core::fail::unavailable("mkl", "orthant was built without the feature `mkl`"))
+}
+
+#[cfg(feature = "mkl")]
+fn loaded() -> Result<&'static orthant_mkl::Mkl> {
+    static FOUND: LazyLock<Result<&'static orthant_mkl::Mkl>> = LazyLock::new(|| {
+        pass_on_hints();
+        orthant_mkl::Mkl::load()
+    });
+    FOUND.clone()
 }
 
 /// Lets the search for libraries end in the folders where the build script saw them.
@@ -60,15 +63,33 @@ const FEW_THREADS: usize = 4;
 /// Measured likewise on one and on two cores.
 const INTEL_ON_FEW_THREADS: Crossovers = Crossovers { cholesky: 768.0, qr: 768.0, ..INTEL };
 
-/// On other makers' processors MKL keeps to AVX2, and its product has 0.37 of our speed on a Zen 5.
+/// On other makers' processors MKL keeps to AVX2, and loses at each order from 64 on. Measured on two
+/// cores of a Zen 4.
 const OTHER_WITH_AVX512: Crossovers =
     Crossovers { products: NEVER, lu: NEVER, cholesky: NEVER, qr: NEVER, eigh: NEVER, svd: NEVER };
 
 /// On two cores of an EPYC, only MKL's LU of order 1024 was far ahead. The crossover is an estimate.
 const OTHER: Crossovers = Crossovers { lu: 768.0, ..OTHER_WITH_AVX512 };
 
+/// Whether the default engine gives the call to MKL, if that is there.
+pub(crate) fn picks_mkl(call: &Call<'_>, threads: &Threads) -> bool {
+    suits_mkl(call, threads) && for_team(call, threads).is_none()
+}
+
+/// A product for which our kernel on MKL's threads is faster than MKL, and those threads.
+#[cfg_attr(not(feature = "mkl"), allow(unused_variables))]
+fn for_team<'a>(call: &'a Call<'_>, threads: &Threads) -> Option<(&'a Gemm, Team)> {
+    match call {
+        #[cfg(feature = "mkl")]
+        Call::Gemm(gemm) if orthant_native::suits_team(gemm) => {
+            Some((gemm, loaded().ok()?.lead(threads)?))
+        }
+        _ => None,
+    }
+}
+
 /// The table of the default engine. The routines that it does not name go to MKL.
-pub(crate) fn suits_mkl(call: &Call<'_>, threads: &Threads) -> bool {
+fn suits_mkl(call: &Call<'_>, threads: &Threads) -> bool {
     type Entry = fn(&Crossovers) -> f64;
     let by_flops: (f64, Entry) = (call.flops() / 2.0, |table| table.products);
     let by_order = |a: &Operand, entry: Entry| {
@@ -127,6 +148,9 @@ unsafe impl Routines for Faster {
         let mkl = suits_mkl(call, threads).then(mkl).and_then(Result::ok);
         // SAFETY: the contract is the same. MKL refuses a size before it writes anything.
         unsafe {
+            if let Some((gemm, team)) = mkl.and_then(|_| for_team(call, threads)) {
+                return orthant_native::product_on(team, gemm);
+            }
             match mkl.map(|mkl| mkl.run(call, threads)) {
                 None | Some(Err(Error::TooLarge { .. })) => Native.run(call, threads),
                 Some(outcome) => outcome,
@@ -139,7 +163,7 @@ unsafe impl Routines for Faster {
     }
 
     #[cfg(feature = "mkl")]
-    fn team(&self, threads: &Threads) -> Option<orthant_host::Team> {
+    fn team(&self, threads: &Threads) -> Option<Team> {
         // Elsewhere the embedded engine does nearly all large work, on rayon's threads.
         (is_intel() && orthant_mkl::has_threads()).then(mkl)?.ok()?.team(threads)
     }

@@ -12,8 +12,8 @@ use std::sync::{Mutex, PoisonError};
 /// `GOMP_parallel`, which the runtimes of GNU, LLVM and Intel all have.
 type Fork = unsafe extern "C" fn(unsafe extern "C" fn(*mut c_void), *mut c_void, c_uint, c_uint);
 
-/// `omp_get_thread_num`.
-type Place = unsafe extern "C" fn() -> c_int;
+/// `omp_get_thread_num` or `omp_get_num_threads`.
+type Query = unsafe extern "C" fn() -> c_int;
 
 /// The functions of an OpenMP runtime.
 #[derive(Clone, Copy)]
@@ -21,7 +21,9 @@ pub struct Runtime {
     /// Runs a function on each thread of a team.
     pub fork: Fork,
     /// The calling thread's number in its team.
-    pub place: Place,
+    pub place: Query,
+    /// How many threads that team has.
+    pub size: Query,
 }
 
 thread_local!(static AT_WORK: Cell<bool> = const { Cell::new(false) });
@@ -35,7 +37,7 @@ pub struct Team {
 
 struct Job<'a> {
     work: &'a (dyn Fn(usize) + Sync),
-    place: Place,
+    place: Query,
     panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
@@ -53,6 +55,16 @@ impl Team {
         self.count as usize
     }
 
+    /// Calls `task` with each number below `tasks`. They are dealt out in turn, so that threads share
+    /// no counter.
+    pub fn deal(self, tasks: usize, task: &(dyn Fn(usize) + Sync)) {
+        self.run(&|member| {
+            // SAFETY: it takes no argument.
+            let size = unsafe { (self.runtime.size)() } as usize;
+            (member..tasks).step_by(size).for_each(task);
+        });
+    }
+
     /// Runs `work` once on each thread, with that thread's number.
     pub fn run(self, work: &(dyn Fn(usize) + Sync)) {
         unsafe extern "C" fn member(job: *mut c_void) {
@@ -66,7 +78,7 @@ impl Team {
             }
             AT_WORK.set(before);
         }
-        let Runtime { fork, place } = self.runtime;
+        let Runtime { fork, place, .. } = self.runtime;
         let job = Job { work, place, panic: Mutex::new(None) };
         // SAFETY: `new` has its caller's word for the function, and the job can be shared.
         unsafe { fork(member, (&raw const job).cast_mut().cast(), self.count, 0) };
@@ -99,9 +111,13 @@ mod tests {
         0
     }
 
+    extern "C" fn size() -> c_int {
+        3
+    }
+
     fn team() -> Option<Team> {
         // SAFETY: the functions keep the contracts of a runtime's.
-        unsafe { Team::new(Runtime { fork, place }, 3) }
+        unsafe { Team::new(Runtime { fork, place, size }, 3) }
     }
 
     #[test]

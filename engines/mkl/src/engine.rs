@@ -52,6 +52,14 @@ impl Mkl {
         mkl.as_ref().map_err(Clone::clone)
     }
 
+    /// The [team](Routines::team) of any thread, for work that takes the place of a call of MKL.
+    pub fn lead(&self, threads: &Threads) -> Option<Team> {
+        if !threads::has_threads() {
+            drop(threads::Limit::new(&self.table, threads));
+        }
+        self.team(threads.own())
+    }
+
     /// Makes [`load`](Self::load) give the MKL that is linked into the program.
     ///
     /// # Errors

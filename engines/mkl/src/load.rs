@@ -52,7 +52,8 @@ fn openmp(library: &Library) -> Option<Runtime> {
     // SAFETY: the fields have the signatures of these functions, and the library is never closed.
     unsafe {
         let (fork, place) = (library.get("GOMP_parallel"), library.get("omp_get_thread_num"));
-        Some(Runtime { fork: *fork.ok()?, place: *place.ok()? })
+        let size = library.get("omp_get_num_threads");
+        Some(Runtime { fork: *fork.ok()?, place: *place.ok()?, size: *size.ok()? })
     }
 }
 

@@ -3,6 +3,7 @@
 //! This crate is internal: its interface changes without notice. Depend on `orthant`.
 
 mod bands;
+mod blocks;
 mod cholesky;
 mod eigen;
 mod gemm;
@@ -26,6 +27,8 @@ use orthant_core::{Call, EngineInfo, Result, fail};
 use orthant_faer::Faer;
 use orthant_host::simd::Vector;
 use orthant_host::{Routines, Threads};
+
+pub use blocks::{product_on, suits_team};
 
 /// A scalar type with everything that the algorithms need.
 trait Field: Vector + Faer {}

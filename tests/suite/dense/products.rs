@@ -21,6 +21,23 @@ pub fn register(suite: &mut Suite) {
         triangular_solves_read_one_triangle,
         products_keep_every_bit_of_their_type,
     );
+    on_engine!(suite, "mkl", the_default_cpu_repeats_its_first_product_on_a_new_thread);
+}
+
+/// On Intel's processors these sizes run on MKL's threads, which a new thread does not have yet.
+fn the_default_cpu_repeats_its_first_product_on_a_new_thread(_: &AnyDevice) -> Result<()> {
+    for (m, k, n) in [(64, 64, 64), (201, 256, 77)] {
+        let (mut random, cpu) = (random::<f64>(9), Cpu::default());
+        let (a, b) = (random.matrix(m, k), random.matrix(k, n));
+        let (left, right) = (put::<f64, _>(&cpu, &a)?, put::<f64, _>(&cpu, &b)?);
+        let twice = || [left.matmul(&right), left.matmul(&right)];
+        let [first, second] = std::thread::scope(|scope| scope.spawn(twice).join().unwrap());
+        let first = get(&first?)?;
+        assert_eq!(first, get(&second?)?);
+        let error = (&first - &(&a * &b)).norm_1();
+        Judge::new::<f64>(1, &(m, k, n)).small("matmul", error, a.norm_1() * b.norm_1());
+    }
+    Ok(())
 }
 
 fn dot_conjugates_its_left_side<T: Scalar, D: Device>(device: &D) -> Result<()> {

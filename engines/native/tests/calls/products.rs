@@ -1,5 +1,10 @@
+use std::cell::Cell;
+use std::ffi::{c_int, c_uint, c_void};
+
 use orthant_core::call::{Gemm, Herk, Triangular, TriangularOp};
 use orthant_core::{Call, Diag, Dtype, Side, Uplo, c64};
+use orthant_host::{Runtime, Team};
+use orthant_native::{product_on, suits_team};
 
 use crate::support::{Dense, NAN, Stored, TYPES, dense, random, real, run, run_on_host};
 
@@ -53,6 +58,45 @@ fn gemm_is_right_for_every_shape_and_layout() {
             [800, 700, 1],
         ] {
             check_gemm(dtype, [1, 1], shape, run);
+        }
+    }
+}
+
+/// Runs a product that suits a team on one that grants five of the sixteen threads it is asked for.
+fn run_on_team(call: Call<'static>) {
+    thread_local!(static PLACE: Cell<c_int> = const { Cell::new(0) });
+    type Member = unsafe extern "C" fn(*mut c_void);
+    unsafe extern "C" fn fork(member: Member, job: *mut c_void, _: c_uint, _: c_uint) {
+        for place in 0..size() {
+            PLACE.set(place);
+            // SAFETY: the job is the member's.
+            unsafe { member(job) };
+        }
+    }
+    extern "C" fn place() -> c_int {
+        PLACE.get()
+    }
+    extern "C" fn size() -> c_int {
+        5
+    }
+    match call {
+        // SAFETY: the functions are one runtime's, and the operands are separate `Stored`s.
+        Call::Gemm(gemm) if suits_team(&gemm) => unsafe {
+            ON_TEAM.set(ON_TEAM.get() + 1);
+            product_on(Team::new(Runtime { fork, place, size }, 16).unwrap(), &gemm).unwrap();
+        },
+        _ => run(call),
+    }
+}
+
+thread_local!(static ON_TEAM: Cell<usize> = const { Cell::new(0) });
+
+#[test]
+fn a_team_covers_each_entry_of_a_product_once() {
+    for dtype in [Dtype::F32, Dtype::F64] {
+        for shape in [[32, 32, 32], [64, 64, 64], [47, 255, 33], [241, 35, 256], [130, 97, 71]] {
+            check_gemm(dtype, [1, 1], shape, run_on_team);
+            assert!(ON_TEAM.replace(0) > 0, "{shape:?}");
         }
     }
 }

@@ -5,6 +5,7 @@ mod small;
 mod symmetric;
 mod tiles;
 
+use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use orthant_core::call::{Scan, ScanMode};
@@ -19,6 +20,10 @@ use tiles::{TILE_COLS, is_symmetric, piece};
 
 /// The most rows in a piece of an item, so that tall items are shared among threads too.
 const PIECE_ROWS: usize = 1 << 14;
+
+/// A library's threads start so soon that they share a plain copy of this much work. The comparison
+/// with a mirror image loses by that. From order 256 in the bench `host`.
+const TEAM_COPY: Range<usize> = GRAIN / 3..2 * GRAIN;
 
 /// # Safety
 /// As for [`Engine::run`](orthant_core::Engine::run).
@@ -49,6 +54,9 @@ pub(super) unsafe fn run(scan: &Scan, threads: &Threads) {
 unsafe fn items<F: Float, const P: usize>(scan: &Scan, threads: &Threads) {
     let Operand { rows, cols, items, .. } = scan.from;
     let work = rows * cols * P;
+    let is_copy = items == 1 && scan.mode == ScanMode::General && scan.to.is_some();
+    let finer = is_copy && TEAM_COPY.contains(&work) && threads.team().is_some();
+    let (work, piece_rows) = if finer { (8 * work, PIECE_ROWS / 4) } else { (work, PIECE_ROWS) };
     // SAFETY: each item, and each piece of one, belongs to one task.
     tasks::share(threads, items, work.saturating_mul(2 * items), &|range| unsafe {
         let is_run = scan.mode == ScanMode::General && cols == 1 && scan.from.ld().is_some();
@@ -69,13 +77,13 @@ unsafe fn items<F: Float, const P: usize>(scan: &Scan, threads: &Threads) {
                 piece::<F, P>(scan, item, 0..rows, 0..cols)
             } else {
                 let total = Mutex::new(Measures::new());
-                let down = rows.div_ceil(PIECE_ROWS);
+                let down = rows.div_ceil(piece_rows);
                 tasks::share(threads, down * cols.div_ceil(TILE_COLS), 2 * work, &|pieces| {
                     let mut measures = Measures::new();
                     for i in pieces {
-                        let (top, left) = (i % down * PIECE_ROWS, i / down * TILE_COLS);
+                        let (top, left) = (i % down * piece_rows, i / down * TILE_COLS);
                         let (bottom, right) =
-                            (rows.min(top + PIECE_ROWS), cols.min(left + TILE_COLS));
+                            (rows.min(top + piece_rows), cols.min(left + TILE_COLS));
                         measures.merge(piece::<F, P>(scan, item, top..bottom, left..right));
                     }
                     total.lock().unwrap_or_else(PoisonError::into_inner).merge(measures);
