@@ -23,8 +23,8 @@
 //! Every function that returns a `Result` is *collective*: all ranks call it, in the same order, and
 //! all get the same error. Beside the errors that it lists, each can give
 //!
-//! - [`Shape`](orthant::Error::Shape) if the ranks differ in the call, a shape, a type or the grid,
-//!   or one of them has ended;
+//! - [`RankMismatch`](orthant::Error::RankMismatch) if the ranks differ in the call, a shape, a type
+//!   or the grid, or one of them has ended;
 //! - [`DeviceMismatch`](orthant::Error::DeviceMismatch) for matrices on different grids;
 //! - [`OutOfMemory`](orthant::Error::OutOfMemory), and [`TooLarge`](orthant::Error::TooLarge) if a
 //!   rank's part is beyond ScaLAPACK's 32-bit integers.

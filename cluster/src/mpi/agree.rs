@@ -89,7 +89,7 @@ impl Group {
         let first = self.share_text(0, deed);
         let other = self.least((deed != first).then_some(self.rank)).unwrap_or(0);
         let second = self.share_text(other, deed);
-        Err(fail::shape(
+        Err(fail::rank_mismatch(
             if hashes[2] == !hashes[3] { op } else { "cluster" },
             format!("the ranks disagree: rank 0 {first}, but rank {other} {second}"),
         ))

@@ -80,8 +80,12 @@ pub fn failures(grid: &Grid) -> Result<()> {
     refused(a.write("absent/a.npy"), "Io", "absent/a.npy");
     refused(a.write("folder.npy"), "Io", "not a plain file");
     if grid.size() > 1 {
-        refused(read(if is_last { "wide.npy" } else { "b.npy" }), "Shape", "7×1 vector of f64");
-        refused(a.write(if is_last { "c.npy" } else { "b.npy" }), "Shape", "for c.npy");
+        refused(
+            read(if is_last { "wide.npy" } else { "b.npy" }),
+            "RankMismatch",
+            "7×1 vector of f64",
+        );
+        refused(a.write(if is_last { "c.npy" } else { "b.npy" }), "RankMismatch", "for c.npy");
         // The last rank fails after the others have written their parts.
         let limited = is_last.then(|| FileLimit::new(0));
         refused(a.write("b.npy"), "Io", "File too large");

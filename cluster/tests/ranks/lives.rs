@@ -74,7 +74,7 @@ fn join() -> Result<String> {
         let a = DistMatrix::from_fn(&grid, 4, 4, |_, _| 1.0)?;
         assert_eq!((grid.size(), a.matmul(&a)?.norm()?), (2, 16.0));
         if grid.rank() == 0 {
-            assert_fails(a.norm(), "Shape", "rank 1 has ended");
+            assert_fails(a.norm(), "RankMismatch", "rank 1 has ended");
         }
         mpi.get::<unsafe extern "C" fn() -> c_int>("MPI_Finalize").unwrap()();
         assert_fails(a.norm(), "Unavailable", "`MPI_Finalize` has been called");

@@ -150,10 +150,14 @@ pub fn of_the_job(grid: &Grid) -> Result<()> {
     }
     let is_last = grid.rank() == size - 1;
     let words = format!("3×3 f64 on {grid}, but rank {} calls `zeros` for 3×4 f64", size - 1);
-    refused(zeros(3, 3 + usize::from(is_last)), "Shape", &words);
+    refused(zeros(3, 3 + usize::from(is_last)), "RankMismatch", &words);
     let b = zeros(3, 1)?;
-    refused(a.solve(if is_last { &a } else { &b }), "Shape", "the ranks disagree");
-    refused(if is_last { a.lu().map(drop) } else { a.norm().map(drop) }, "Shape", "calls `lu`");
-    refused(Grid::builder().block(1 + grid.rank()).build(), "Shape", "blocks of 2");
+    refused(a.solve(if is_last { &a } else { &b }), "RankMismatch", "the ranks disagree");
+    refused(
+        if is_last { a.lu().map(drop) } else { a.norm().map(drop) },
+        "RankMismatch",
+        "calls `lu`",
+    );
+    refused(Grid::builder().block(1 + grid.rank()).build(), "RankMismatch", "blocks of 2");
     Ok(())
 }

@@ -45,6 +45,11 @@ pub enum Error {
     #[non_exhaustive]
     DeviceMismatch { op: &'static str, left: Box<str>, right: Box<str> },
 
+    /// The ranks of a distributed job differ in their call or its arguments, or one of them has ended.
+    #[error("{op}: {detail}")]
+    #[non_exhaustive]
+    RankMismatch { op: &'static str, detail: Box<str> },
+
     /// `argument` holds NaN or an infinity. The position is the first, going down the columns.
     #[error("{op}: `{argument}` holds {} at ({row}, {col})", number(.value))]
     #[non_exhaustive]

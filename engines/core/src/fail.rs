@@ -16,6 +16,12 @@ pub fn shape(op: &'static str, detail: impl Into<String>) -> Error {
     Error::Shape { op, detail: text(detail) }
 }
 
+/// An [`Error::RankMismatch`].
+#[cold]
+pub fn rank_mismatch(op: &'static str, detail: impl Into<String>) -> Error {
+    Error::RankMismatch { op, detail: text(detail) }
+}
+
 /// An [`Error::InvalidArgument`].
 #[cold]
 pub fn invalid_argument(op: &'static str, detail: impl Into<String>) -> Error {
