@@ -55,10 +55,16 @@ impl Info {
                 .insert(name.clone(), serde_json::json!({ "shape": file.shape(), "dtype": dtype }));
             lines.push(format!("{name:?} {:?} {dtype}", file.shape()));
         }
-        let format = Format::Npz.to_string();
-        let report = Report::default().fact("format", format.as_str(), &format);
+        let report = with_format(Report::default(), Format::Npz);
         report.fact("arrays", arrays, lines.join(", ")).deliver(common)
     }
+}
+
+/// Scripts get the usual extension, and people the name.
+fn with_format(report: Report, format: Format) -> Report {
+    let named = |extension: &&str| Format::from_path(format!("a.{extension}")) == Some(format);
+    let extension = ["mtx", "npy", "npz", "csv", "tsv", "txt"].into_iter().find(named);
+    report.fact("format", extension, format.to_string())
 }
 
 impl Task for Info {
@@ -74,12 +80,8 @@ impl Task for Info {
         let start = Instant::now();
         let a: Batch<T> = job.read(0)?;
         let (file, seconds) = (&job.files[0], start.elapsed().as_secs_f64());
-        let format = file.format().to_string();
-        let mut report = Report::new(&job.device.info(), file.shape(), job.dtype(), seconds).fact(
-            "format",
-            format.as_str(),
-            &format,
-        );
+        let report = Report::new(&job.device.info(), file.shape(), job.dtype(), seconds);
+        let mut report = with_format(report, file.format());
         if let names @ [_, ..] = file.column_names() {
             report = report.fact("columns", names, format!("{names:?}"));
         }

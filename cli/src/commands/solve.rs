@@ -50,7 +50,7 @@ impl Task for Solve {
             .measure("rcond", rcond.to_f64(), super::RCOND_1);
         if self.b.is_none() {
             let error = (&x - &ones).eval()?.norm_max()?.to_f64();
-            report = report.measure("error", error, "max |x − 1|");
+            report = report.measure("forward_error", error, "max |x − 1|");
         }
         Ok(report.result(values::solution(&x, is_vector)?))
     }

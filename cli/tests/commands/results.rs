@@ -25,7 +25,7 @@ fn solve_reports_in_json() {
     assert_close(&report["rcond"], json!(1.0 / 3.0));
     assert_close(&shell.json("solve a.csv row.csv")["result"], json!([1, 2]));
     assert_close(&shell.json("solve a.csv a.csv")["result"], json!([[1, 0], [0, 1]]));
-    assert_close(&shell.json("solve a.csv")["error"], json!(0));
+    assert_close(&shell.json("solve a.csv")["forward_error"], json!(0));
     assert!(shell.json("solve a.csv b.csv --output x.npy").get("result").is_none());
     assert_close(&shell.json("convert x.npy -")["result"], json!([1, 2]));
 }
@@ -147,7 +147,7 @@ fn info_describes_a_table() {
     let report = Shell::new().with("t.csv", "who;x;y\np;0;3\nq;-3;0\n").json("info t.csv");
     let facts =
         ["format", "shape", "columns", "labelled", "nonzeros", "symmetry"].map(|key| &report[key]);
-    assert_eq!(json!(facts), json!(["CSV", [2, 2], ["x", "y"], true, 2, "skew-symmetric"]));
+    assert_eq!(json!(facts), json!(["csv", [2, 2], ["x", "y"], true, 2, "skew-symmetric"]));
 }
 
 #[test]
