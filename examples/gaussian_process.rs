@@ -36,7 +36,7 @@ pub fn gaussian_process<T: Real, D: Device>(
 
     let mean = (cross.t() * &weights).eval()?;
     let explained = cross.mul_elem(factor.solve(&cross)?).per_col().sum();
-    let variance = (-explained + T::one()).ramp().eval()?;
+    let variance = (-explained + T::one()).relu().eval()?;
     let (misfit, (_, log_det)) = (y.dot(&weights)?, factor.slogdet()?);
     let log_likelihood = -0.5 * ((misfit + log_det).to_f64() + y.len() as f64 * TAU.ln());
     Ok(Posterior { mean, variance, log_likelihood })

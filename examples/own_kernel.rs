@@ -24,7 +24,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     // cudarc's buffer, as a matrix by columns.
     let buffer = stream.clone_htod(&[4.0_f64, 2.0, 1.0, 3.0])?;
-    assert_eq!(gpu.view(&buffer, (2, 2))?.lu()?.det()?, 10.0);
+    assert_eq!(gpu.view_cudarc(&buffer, (2, 2))?.lu()?.det()?, 10.0);
 
     // Any crate that gives a device address will do, as cust's `as_device_ptr().as_raw()` does.
     let (address, _in_use) = buffer.device_ptr(stream);

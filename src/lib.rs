@@ -26,7 +26,7 @@ pub use expr::{Expr, IntoExpr};
 pub use gate::Transfers;
 pub use gate::trace::{OperationProfile, Profile, RoundTrip};
 #[cfg(feature = "cudarc")]
-pub use interop::cudarc::Borrowed;
+pub use interop::cudarc::CudarcView;
 #[cfg(feature = "io")]
 pub use io::dump::{Replay, replay};
 pub use linalg::{

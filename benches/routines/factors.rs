@@ -54,7 +54,7 @@ fn ormqr(c: &mut Case, n: usize, flags: &'static str, [rows, cols]: [usize; 2]) 
     let q = qr.implicit_q();
     c.compare(
         b,
-        |b| if flags == "LT" { q.adjoint().apply_left(b) } else { q.apply_right(b) },
+        |b| if flags == "LT" { q.adjoint().matmul_in_place(b) } else { q.rmatmul_in_place(b) },
         |b, _| Ok([flat(b), &to.entries()].map(|x| sizes(x, 7))),
     )
 }
@@ -179,8 +179,8 @@ pub const FACTORS: Table = unsafe { &[
         c.peer.call("dorgqr", &[&n, &n, &n, &q, &n, &tau, &Workspace, &Info]);
         c.returning(|| qr.q(), |ours, _| diagonals(ours, q))
     }),
-    ("q/apply_left", |c, n| ormqr(c, n, "LT", [n, n])),
-    ("q/apply_right", |c, n| ormqr(c, n, "RN", [n, n])),
+    ("q/matmul_in_place", |c, n| ormqr(c, n, "LT", [n, n])),
+    ("q/rmatmul_in_place", |c, n| ormqr(c, n, "RN", [n, n])),
     ("q/apply_to_vector", |c, n| ormqr(c, n, "LT", [n, 1])),
     ("triangular/inv", |c, n| {
         let a = c.definite(n)?.lower().to_dense()?;
@@ -207,7 +207,7 @@ pub const DRIVERS: Table = unsafe { &[
         let [growth, berr, normwise, entrywise] = [1, 1, 3, 3].map(|len| c.peer.room(len));
         let rest: [&dyn Argument; 7] = [&growth, &berr, &3, &normwise, &entrywise, &0, &0.0];
         expert(c, n, ("dgesvxx", &rest), |a, b| {
-            Ok(a.solve_with(b, SolveOptions::new().refine(true))?.into_solution())
+            Ok(a.solve_with(b, SolveOptions::new().extra_precision(true))?.into_solution())
         })
     }),
     ("inv", |c, n| {

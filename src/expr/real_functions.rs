@@ -225,16 +225,16 @@ pub trait RealFunctions<'a, T: Real, D: Device, K: Kind>: IntoExpr<'a, T, D, K> 
         Expr::wrap(clamped.refused(orthant_core::fail::invalid_argument("clamp", detail)))
     }
 
-    /// `max(x, 0)`: the plain ReLU.
-    fn ramp(self) -> Expr<'a, T, D, K> {
+    /// `max(x, 0)`.
+    #[doc(alias = "ramp")]
+    fn relu(self) -> Expr<'a, T, D, K> {
         Expr::wrap(self.expr().tree.max(0.0))
     }
 
-    /// `x`, or `slope·x` where `x` is negative. A `slope` of zero gives [`ramp`](Self::ramp).
-    #[doc(alias = "leaky_relu")]
-    fn relu(self, slope: T) -> Expr<'a, T, D, K> {
+    /// `x`, or `slope·x` where `x` is negative. A `slope` of zero gives [`relu`](Self::relu).
+    fn leaky_relu(self, slope: T) -> Expr<'a, T, D, K> {
         if slope == T::zero() {
-            return self.ramp();
+            return self.relu();
         }
         Expr::wrap(where_negative(self.expr().tree, |x| x.times(slope.to_f64())))
     }

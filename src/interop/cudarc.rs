@@ -26,7 +26,7 @@ impl Gpu {
     /// let stream = orthant::cudarc::driver::CudaContext::new(0)?.new_stream()?;
     /// let (a, mut x) = (stream.clone_htod(&[2.0, 0.0, 0.0, 4.0])?, stream.alloc_zeros::<f64>(2)?);
     /// let gpu = Gpu::from_cudarc(&stream)?;
-    /// gpu.view_mut(&mut x, 2)?.assign(gpu.view(&a, (2, 2))?.per_row().sum())?;
+    /// gpu.view_cudarc_mut(&mut x, 2)?.assign(gpu.view_cudarc(&a, (2, 2))?.per_row().sum())?;
     /// assert_eq!(stream.clone_dtoh(&x)?, [2.0, 4.0]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
@@ -35,33 +35,34 @@ impl Gpu {
     /// [`Shape`](crate::Error::Shape) unless the slice has just that many entries,
     /// [`DeviceMismatch`](crate::Error::DeviceMismatch) if it was allocated on another stream, and
     /// [`InvalidArgument`](crate::Error::InvalidArgument) unless it is aligned to a whole entry.
-    pub fn view<'a, T: Element, S: Shape>(
+    pub fn view_cudarc<'a, T: Element, S: Shape>(
         &'a self,
         slice: &'a impl DevicePtr<T>,
         shape: S,
-    ) -> Result<Borrowed<'a, View<'a, T, Self, S::Kind>>> {
+    ) -> Result<CudarcView<'a, View<'a, T, Self, S::Kind>>> {
         let dims = S::Kind::dims(shape);
-        let (address, _order) = slice.device_ptr(self.admit("view", slice, dims)?);
+        let (address, _order) = slice.device_ptr(self.admit("view_cudarc", slice, dims)?);
         // SAFETY: the entries are the borrowed slice's, which is freed in the order of this stream.
-        let raw = unsafe { Raw::new(packed::<T>("view", address, dims)?, context(self)) };
-        Ok(Borrowed { view: View::wrap(raw), _order })
+        let raw = unsafe { Raw::new(packed::<T>("view_cudarc", address, dims)?, context(self)) };
+        Ok(CudarcView { view: View::wrap(raw), _order })
     }
 
-    /// As [`view`](Self::view), mutably.
+    /// As [`view_cudarc`](Self::view_cudarc), mutably.
     ///
     /// # Errors
-    /// As for [`view`](Self::view).
-    pub fn view_mut<'a, T: Element, S: Shape>(
+    /// As for [`view_cudarc`](Self::view_cudarc).
+    pub fn view_cudarc_mut<'a, T: Element, S: Shape>(
         &'a self,
         slice: &'a mut impl DevicePtrMut<T>,
         shape: S,
-    ) -> Result<Borrowed<'a, ViewMut<'a, T, Self, S::Kind>>> {
+    ) -> Result<CudarcView<'a, ViewMut<'a, T, Self, S::Kind>>> {
         let dims = S::Kind::dims(shape);
-        let stream = self.admit("view_mut", slice, dims)?;
+        let stream = self.admit("view_cudarc_mut", slice, dims)?;
         let (address, _order) = slice.device_ptr_mut(stream);
         // SAFETY: as in `view`, and the borrow is exclusive.
-        let dest = unsafe { Dest::new(packed::<T>("view_mut", address, dims)?, context(self)) };
-        Ok(Borrowed { view: ViewMut::wrap(dest), _order })
+        let dest =
+            unsafe { Dest::new(packed::<T>("view_cudarc_mut", address, dims)?, context(self)) };
+        Ok(CudarcView { view: ViewMut::wrap(dest), _order })
     }
 
     /// The stream, if the slice is of it. Another stream could free the slice under queued work.
@@ -92,13 +93,13 @@ fn packed<T: Element>(op: &'static str, address: u64, dims: [usize; 3]) -> Resul
 ///
 /// Work on it follows what other cudarc streams had queued on the slice. Once it is dropped, they
 /// follow that work in turn.
-pub struct Borrowed<'a, V> {
+pub struct CudarcView<'a, V> {
     /// Never handed out, since a copy could outlive the event that `_order` records when dropped.
     view: V,
     _order: SyncOnDrop<'a>,
 }
 
-impl<V: Deref> Deref for Borrowed<'_, V> {
+impl<V: Deref> Deref for CudarcView<'_, V> {
     type Target = V::Target;
 
     fn deref(&self) -> &V::Target {
@@ -106,13 +107,13 @@ impl<V: Deref> Deref for Borrowed<'_, V> {
     }
 }
 
-impl<V: DerefMut> DerefMut for Borrowed<'_, V> {
+impl<V: DerefMut> DerefMut for CudarcView<'_, V> {
     fn deref_mut(&mut self) -> &mut V::Target {
         &mut self.view
     }
 }
 
-impl<V: Debug> Debug for Borrowed<'_, V> {
+impl<V: Debug> Debug for CudarcView<'_, V> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.view.fmt(f)
     }

@@ -61,16 +61,15 @@ pub trait Structure<T: Scalar, D: Device, K: Matrices>: Storage<T, D, K> {
     /// ```
     /// # use orthant::prelude::*;
     /// let a = matrix![[1.0, f64::NAN], [2.0, 3.0]];
-    /// assert_eq!((a.lower().entry((0, 1))?, a.hermitian(Uplo::Lower).entry((0, 1))?), (0.0, 2.0));
+    /// assert_eq!((a.lower().get((0, 1))?, a.hermitian(Uplo::Lower).get((0, 1))?), (0.0, 2.0));
     /// # Ok::<(), Error>(())
     /// ```
     ///
     /// # Errors
     /// [`Error::OutOfRange`](crate::Error::OutOfRange).
     #[track_caller]
-    #[doc(alias = "get")]
-    fn entry(&self, position: K::Position) -> Result<T> {
-        operation("entry", |op| entry(op, self.storage_of().valid(op)?, K::index(position)))
+    fn get(&self, position: K::Position) -> Result<T> {
+        operation("get", |op| entry(op, self.storage_of().valid(op)?, K::index(position)))
             .map(Option::unwrap_or_default)
     }
 
@@ -84,7 +83,8 @@ pub trait Structure<T: Scalar, D: Device, K: Matrices>: Storage<T, D, K> {
         operation("to_dense", |op| to_dense(self.storage_of().valid(op)?)).map(Array::wrap)
     }
 
-    /// The Frobenius norm. As for a dense matrix, NaN propagates through all four norms.
+    /// The Frobenius norm. As for a dense matrix, NaN propagates through all four norms. Of a batch
+    /// each gives a number for every item, whereas the `norm` of an expression covers all items.
     ///
     /// ```
     /// # use orthant::prelude::*;

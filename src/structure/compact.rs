@@ -132,6 +132,13 @@ impl<T: Scalar, D: Device, S: Form> Compact<T, D, S> {
 
     /// A transposed copy.
     ///
+    /// ```
+    /// # use orthant::prelude::*;
+    /// let a = Tridiagonal::from_diagonals(&vector![3.0], &vector![1.0, 4.0], &vector![2.0])?;
+    /// assert_eq!(a.to_transpose()?.to_dense()?, matrix![[1.0, 3.0], [2.0, 4.0]]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`OutOfMemory`](crate::Error::OutOfMemory).
     #[track_caller]

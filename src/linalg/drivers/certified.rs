@@ -29,7 +29,7 @@ const ESTIMATE_MARGIN: f64 = 10.0;
 #[must_use]
 #[non_exhaustive]
 pub struct SolveOptions {
-    refine: bool,
+    extra_precision: bool,
 }
 
 impl SolveOptions {
@@ -40,8 +40,8 @@ impl SolveOptions {
 
     /// Whether to refine in doubled precision. That brings the error down to about ε, unless the
     /// matrix is nearly too ill-conditioned to be accepted.
-    pub fn refine(self, refine: bool) -> Self {
-        Self { refine }
+    pub fn extra_precision(self, extra_precision: bool) -> Self {
+        Self { extra_precision }
     }
 }
 
@@ -146,7 +146,7 @@ fn solve(
         let (mut r, mut d) = (like_b()?, like_b()?);
         let judge = Judge { system, s: s.read(), residual: r.write(), correction: d.write() };
         judge.measure()?;
-        if options.refine {
+        if options.extra_precision {
             judge.refine()?;
         }
         let (sizes, y) = (s.lazy().abs(), system.y.lazy().abs());
@@ -248,7 +248,7 @@ impl<T: Scalar, D: Device> Ref<T, D, Two> {
     /// ```
     /// # use orthant::prelude::*;
     /// let a = matrix![[1e7_f64 + 1.0, 1e7], [1e7, 1e7 - 1.0]];
-    /// let solved = a.solve_with(&vector![1.0, 1.0], SolveOptions::new().refine(true))?;
+    /// let solved = a.solve_with(&vector![1.0, 1.0], SolveOptions::new().extra_precision(true))?;
     /// assert!((solved.solution() - vector![1.0, -1.0]).norm()? < 1e-15);
     /// assert!(solved.forward_error() < 1e-13);
     /// # Ok::<(), Error>(())

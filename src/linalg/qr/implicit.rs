@@ -63,7 +63,7 @@ impl Reflections<'_> {
 /// # use orthant::prelude::*;
 /// let a = matrix![[3.0_f64], [4.0]];
 /// let mut b = vector![3.0, 4.0];
-/// a.qr()?.implicit_q().adjoint().apply_left(&mut b)?;
+/// a.qr()?.implicit_q().adjoint().matmul_in_place(&mut b)?;
 /// assert!((b - vector![5.0, 0.0]).norm()? < 1e-14);
 /// # Ok::<(), Error>(())
 /// ```
@@ -91,11 +91,11 @@ impl<'a, T: Scalar, D: Device, K: Matrices> ImplicitQ<'a, T, D, K> {
     /// `refactor`. Neither changes `b`.
     #[track_caller]
     #[doc(alias("ormqr", "unmqr", "ormlq", "ormql", "ormrq", "qr_multiply"))]
-    pub fn apply_left<J: Kind>(&self, b: &mut Ref<T, D, J>) -> Result<()>
+    pub fn matmul_in_place<J: Kind>(&self, b: &mut Ref<T, D, J>) -> Result<()>
     where
         K: Times<J, Output = J>,
     {
-        self.apply("apply_left", false, b)
+        self.apply("matmul_in_place", false, b)
     }
 
     /// Overwrites `b` with `b·Q`.
@@ -103,19 +103,19 @@ impl<'a, T: Scalar, D: Device, K: Matrices> ImplicitQ<'a, T, D, K> {
     /// ```
     /// # use orthant::prelude::*;
     /// let mut b = matrix![[3.0_f64, 4.0]];
-    /// matrix![[3.0_f64], [4.0]].qr()?.implicit_q().apply_right(&mut b)?;
+    /// matrix![[3.0_f64], [4.0]].qr()?.implicit_q().rmatmul_in_place(&mut b)?;
     /// assert!((&b - matrix![[5.0, 0.0]]).norm()? < 1e-14);
     /// # Ok::<(), Error>(())
     /// ```
     ///
     /// # Errors
-    /// As for [`apply_left`](Self::apply_left).
+    /// As for [`matmul_in_place`](Self::matmul_in_place).
     #[track_caller]
-    pub fn apply_right<J: Matrices>(&self, b: &mut Ref<T, D, J>) -> Result<()>
+    pub fn rmatmul_in_place<J: Matrices>(&self, b: &mut Ref<T, D, J>) -> Result<()>
     where
         K: Times<J, Output = J>,
     {
-        self.apply("apply_right", true, b)
+        self.apply("rmatmul_in_place", true, b)
     }
 
     #[track_caller]

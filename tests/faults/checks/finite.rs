@@ -55,7 +55,7 @@ fn it_sees_a_product_with_an_implicit_q_overflow() -> Result<()> {
     on_both(|device| {
         let qr = matrix![[1.0_f64], [1.0]].to(device)?.qr()?;
         let mut b = vector![1.5e308_f64, 1.5e308].to(device)?;
-        assert_eq!(made(qr.implicit_q().adjoint().apply_left(&mut b)).op, "apply_left");
+        assert_eq!(made(qr.implicit_q().adjoint().matmul_in_place(&mut b)).op, "matmul_in_place");
         Ok(())
     })
 }

@@ -141,7 +141,9 @@ pub const CALLS: &[(&str, &[&str], Program)] = &[
     ("herk", &["c"], |a, _| (a.t() * &*a).eval().map(drop)),
     ("trsm", &["b"], |a, h| h.lower().solve_in_place(a)),
     ("trmm", &["b"], |a, h| h.upper().rmatmul_in_place(a)),
-    ("residual", &["out"], |a, h| a.solve_with(h, SolveOptions::new().refine(true)).map(drop)),
+    ("residual", &["out"], |a, h| {
+        a.solve_with(h, SolveOptions::new().extra_precision(true)).map(drop)
+    }),
     ("rot", &["x", "y"], |a, h| Rotation::zeroing(3.0, 4.0).0.apply(a, &mut *h.try_clone()?)),
     ("swap", &["x", "y"], |a, _| a.swap_rows(0, 2)),
     ("gbmv", &["y"], |a, h| Banded::from_dense(a, 1, 2)?.matmul(h).map(drop)),

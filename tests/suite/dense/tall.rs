@@ -208,7 +208,7 @@ fn every_method_of_the_factors_works(device: &AnyDevice) -> Result<()> {
     let (a, put) = (case("an intercept", &first, 1.0)?.0, |x: &Wide| up::<c32>(device, x, 0));
     let mut qr = put(&first)?.into_qr()?;
     // The reflections of the first matrix must not outlive it.
-    qr.implicit_q().apply_left(&mut put(&b)?)?;
+    qr.implicit_q().matmul_in_place(&mut put(&b)?)?;
     qr.refactor(&put(&a)?)?;
     rebuilds(&judge, &a, &down(&qr.q()?, 0)?, &down(&qr.r()?, 0)?)?;
     is_fit(&judge, &a, &down(&qr.solve(&put(&b)?)?, 0)?, &b)?;
@@ -217,10 +217,10 @@ fn every_method_of_the_factors_works(device: &AnyDevice) -> Result<()> {
 
     // The whole `Q` is the one that reflections give on the host.
     let (mut turned, mut wanted) = (put(&b)?, b.try_clone()?);
-    qr.implicit_q().adjoint().apply_left(&mut turned)?;
-    a.qr()?.implicit_q().adjoint().apply_left(&mut wanted)?;
+    qr.implicit_q().adjoint().matmul_in_place(&mut turned)?;
+    a.qr()?.implicit_q().adjoint().matmul_in_place(&mut wanted)?;
     near("Qᴴ·b", &turned, &wanted)?;
-    qr.implicit_q().apply_left(&mut turned)?;
+    qr.implicit_q().matmul_in_place(&mut turned)?;
     near("Q·Qᴴ·b", &turned, &b)?;
 
     let (l, q) = put(&a)?.adjoint().lq()?.into_parts()?;

@@ -75,7 +75,7 @@ fn the_bounds_hold_and_refinement_reaches_rounding<T: Scalar, D: Device>(device:
             other => other?,
         };
         assert_eq!(get(plain.solution())?, get(&*a.view().solve(&b)?)?);
-        let refined = a.view().solve_with(&b, SolveOptions::new().refine(true))?;
+        let refined = a.view().solve_with(&b, SolveOptions::new().extra_precision(true))?;
         let condition = m.norm_1() * m.inverse().norm_1();
         for (solved, exact) in [(&plain, false), (&refined, true)] {
             let [forward, backward] =
@@ -112,7 +112,7 @@ fn the_bounds_hold_and_refinement_reaches_rounding<T: Scalar, D: Device>(device:
 }
 
 fn underflow_shows_in_the_bounds(device: &AnyDevice) -> Result<()> {
-    let options = SolveOptions::new().refine(true);
+    let options = SolveOptions::new().extra_precision(true);
     let (a, b) =
         (matrix![[3.0 * 2_f64.powi(100)]].to(device)?, vector![2_f64.powi(-970)].to(device)?);
     // The solution is 16/3 of the least subnormal number, and is rounded to 5.
@@ -132,7 +132,7 @@ fn underflow_shows_in_the_bounds(device: &AnyDevice) -> Result<()> {
 }
 
 fn what_solve_refuses_is_refused(device: &AnyDevice) -> Result<()> {
-    let (b, options) = (vector![1.0, 1e300].to(device)?, SolveOptions::new().refine(true));
+    let (b, options) = (vector![1.0, 1e300].to(device)?, SolveOptions::new().extra_precision(true));
     assert_fails(
         matrix![[1.0, 2.0], [2.0, 4.0]].to(device)?.solve_with(&b, options),
         "Singular",

@@ -181,10 +181,18 @@ fn multiplies<T: Scalar, D: Device>(
         [(implicit, q.clone()), (implicit.adjoint(), q.adjoint())].into_iter().enumerate()
     {
         let placed = |b: &Mat| Placed::<T, D>::new(device, b, Layout::WRITABLE[(q.rows + k) % 5]);
-        judge.near("Q·b", &placed(&b)?.update(&|b| implicit.apply_left(b))?, &(&q * &b));
-        judge.near("b·Q", &placed(&b.t())?.update(&|b| implicit.apply_right(b))?, &(&b.t() * &q));
+        judge.near("Q·b", &placed(&b)?.update(&|b| implicit.matmul_in_place(b))?, &(&q * &b));
+        judge.near(
+            "b·Q",
+            &placed(&b.t())?.update(&|b| implicit.rmatmul_in_place(b))?,
+            &(&b.t() * &q),
+        );
     }
-    assert_fails(implicit.apply_left(&mut device.zero_vector(q.rows + 1)?), "Shape", "but `q` is");
+    assert_fails(
+        implicit.matmul_in_place(&mut device.zero_vector(q.rows + 1)?),
+        "Shape",
+        "but `q` is",
+    );
     Ok(())
 }
 
@@ -234,7 +242,7 @@ fn refactor_recovers(device: &AnyDevice) -> Result<()> {
     assert_fails(rq.refactor(&bad), "NonFinite", "at (1, 0)");
     assert_fails(pivoted.rank(), "NotFactored", "call it again");
     assert_fails(
-        rq.implicit_q().apply_left(&mut good.try_clone()?),
+        rq.implicit_q().matmul_in_place(&mut good.try_clone()?),
         "NotFactored",
         "call it again",
     );
@@ -251,9 +259,9 @@ fn many_columns_meet_several_panels_of_reflections(_: &AnyDevice) -> Result<()> 
         let cpu = Cpu::builder().mkl().threads(threads).build()?;
         let (qr, b) = (put::<c64, _>(&cpu, &a)?.qr()?, put::<c64, _>(&cpu, &b)?);
         let (q, mut x) = (qr.q_full()?, b.try_clone()?);
-        qr.implicit_q().apply_left(&mut x)?;
+        qr.implicit_q().matmul_in_place(&mut x)?;
         assert_small::<c64>("Q·b", (&q * &*b - &x).norm()?, b.norm()?, 4);
-        qr.implicit_q().adjoint().apply_left(&mut x)?;
+        qr.implicit_q().adjoint().matmul_in_place(&mut x)?;
         assert_small::<c64>("Qᴴ·Q·b", (&x - &*b).norm()?, b.norm()?, 4);
     }
     Ok(())

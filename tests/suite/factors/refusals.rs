@@ -41,7 +41,7 @@ fn outcomes<T: Scalar, D: Device>(
             a.lstsq_constrained(&b, &eye.slice(..1, ..), &b.slice(..1)).map(drop),
         ),
         ("lstsq_generalized", a.lstsq_generalized(&b, eye).map(drop)),
-        ("solve", a.solve_with(&b, SolveOptions::new().refine(true)).map(drop)),
+        ("solve", a.solve_with(&b, SolveOptions::new().extra_precision(true)).map(drop)),
     ])
 }
 

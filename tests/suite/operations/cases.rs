@@ -132,7 +132,7 @@ pub const STRUCTURES: &[Case] = &[
 pub const FACTORS: &[Case] = &[
     case!(batch "solve", s => s.b.solve(&s.x)?),
     case!(single "solve_with", s =>
-        s.b.solve_with(&s.x, SolveOptions::new().refine(true))?.solution(),
+        s.b.solve_with(&s.x, SolveOptions::new().extra_precision(true))?.solution(),
         s.b.solve_with(&s.x, SolveOptions::new())?.rcond()
     ),
     case!(batch "inv", s => s.b.inv()?),
@@ -151,7 +151,7 @@ pub const FACTORS: &[Case] = &[
     case!(batch "qr", s => s.tall.qr()?.q()?),
     case!(batch "qr_pivoted", s => s.tall.qr_pivoted()?.r()?),
     case!(batch "lq, ql, rq", s => s.tall.lq()?.q()?, s.tall.ql()?.q()?, s.b.rq()?.q()?),
-    case!(batch "implicit_q", s => s.changed(|c| s.a.qr()?.implicit_q().apply_left(c))?),
+    case!(batch "implicit_q", s => s.changed(|c| s.a.qr()?.implicit_q().matmul_in_place(c))?),
     case!(batch "lstsq", s => s.tall.lstsq(&s.x)?.solution()),
     case!(single "lstsq_weighted", s => s.tall.lstsq_weighted(&s.x, &s.x)?.solution()),
     case!(single "lstsq_ridge", s => s.tall.lstsq_ridge(&s.x, 0.5)?.solution()),

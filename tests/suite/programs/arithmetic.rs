@@ -138,7 +138,7 @@ fn deep_expressions_are_evaluated(device: &AnyDevice) -> Result<()> {
     assert_eq!(value(deep.clone().fold(x.expr(), |e, _| &x - (e + 1.0)))?, vector![1.0, -2.0]);
     assert_eq!(value(deep.clone().fold(swap.expr(), |e, _| e.t()))?, swap.to_cpu()?);
     assert_eq!(value(deep.clone().fold(x.expr(), |e, _| &swap * e))?, vector![1.0, -2.0]);
-    assert_eq!(value((0..1000).fold(x.expr(), |e, _| e.relu(0.5)))?[1], -2_f64.powi(-999));
+    assert_eq!(value((0..1000).fold(x.expr(), |e, _| e.leaky_relu(0.5)))?[1], -2_f64.powi(-999));
     drop(deep.fold(x.expr(), |e, _| -e));
     Ok(())
 }

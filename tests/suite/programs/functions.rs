@@ -176,11 +176,11 @@ fn piecewise_functions_are_exact<T: Real, D: Device>(device: &D) -> Result<()> {
     let (nan, inf, t) = (f64::NAN, f64::INFINITY, T::from_f64);
     let x = put_vector::<T, D>(device, &Mat::column(&[-inf, -1.5, 0.0, 2.25, nan]))?;
     let y = put_vector::<T, D>(device, &Mat::column(&[1.0, nan, -2.0, 3.0, -4.0]))?;
-    let ((whole, part), (sin, cos)) = (x.modf(), x.ramp().min_elem(t(0.0)).sin_cos());
+    let ((whole, part), (sin, cos)) = (x.modf(), x.relu().min_elem(t(0.0)).sin_cos());
     for (expr, want) in [
         (x.clamp(t(-1.0), t(1.0)), [-1.0, -1.0, 0.0, 1.0, nan]),
-        (x.relu(t(0.0)), [0.0, 0.0, 0.0, 2.25, nan]),
-        (x.relu(t(0.5)), [-inf, -0.75, 0.0, 2.25, nan]),
+        (x.leaky_relu(t(0.0)), [0.0, 0.0, 0.0, 2.25, nan]),
+        (x.leaky_relu(t(0.5)), [-inf, -0.75, 0.0, 2.25, nan]),
         ((&x * t(1e3)).elu(t(2.0)), [-2.0, -2.0, 0.0, 2250.0, nan]),
         (x.min_elem(&y), [-inf, nan, -2.0, 2.25, nan]),
         (x.max_elem(&y), [1.0, nan, 0.0, 3.0, nan]),

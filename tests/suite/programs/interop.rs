@@ -45,10 +45,10 @@ fn cudarc_slices_are_worked_on_in_place(_: &AnyDevice) -> Result<()> {
         let gpu = Gpu::from_cudarc(&stream)?;
         let rows = stream.clone_htod(&[2.0, 1.0, 4.0, 3.0]).unwrap();
         let mut x = stream.clone_htod(&[-1.0, 3.0, 7.0]).unwrap();
-        let lu = gpu.view(&rows, (2, 2))?.t().lu()?;
-        lu.solve_in_place(&mut gpu.view_mut(&mut x.slice_mut(1..), 2)?)?;
+        let lu = gpu.view_cudarc(&rows, (2, 2))?.t().lu()?;
+        lu.solve_in_place(&mut gpu.view_cudarc_mut(&mut x.slice_mut(1..), 2)?)?;
         assert_eq!(stream.clone_dtoh(&x).unwrap(), [-1.0, 1.0, 1.0]);
-        assert_eq!(gpu.view(&rows, (2, 1, 2))?.per_item().sum().eval()?.get(1)?, 7.0);
+        assert_eq!(gpu.view_cudarc(&rows, (2, 1, 2))?.per_item().sum().eval()?.get(1)?, 7.0);
         assert_eq!((gpu.transfers().uploads, gpu.transfers().downloads), (0, 0));
     }
     Ok(())
@@ -61,7 +61,7 @@ fn other_cudarc_streams_wait_for_a_view(_: &AnyDevice) -> Result<()> {
     let mut x = ours.alloc_zeros::<f32>(len).unwrap();
     for _ in 0..2 {
         other.memset_zeros(&mut x).unwrap();
-        let mut view = gpu.view_mut(&mut x, len)?;
+        let mut view = gpu.view_cudarc_mut(&mut x, len)?;
         (0..30).try_for_each(|_| view.add_assign(1.0))?;
         drop(view);
         assert_eq!(other.clone_dtoh(&x.slice(len - 2..)).unwrap(), [30.0; 2]);
@@ -74,13 +74,13 @@ fn foreign_and_misfit_slices_are_refused(_: &AnyDevice) -> Result<()> {
     let stream = gpu.cudarc_stream()?;
     let ours = stream.alloc_zeros::<f32>(6).unwrap();
     let theirs = stream.context().new_stream().unwrap().alloc_zeros::<f32>(6).unwrap();
-    assert_eq!(gpu.view(&ours, (2, 3))?.sum()?, 0.0);
-    assert!(matches!(gpu.view(&ours, (2, 4)), Err(Error::Shape { .. })));
-    assert!(matches!(gpu.view(&theirs, (2, 3)), Err(Error::DeviceMismatch { .. })));
+    assert_eq!(gpu.view_cudarc(&ours, (2, 3))?.sum()?, 0.0);
+    assert!(matches!(gpu.view_cudarc(&ours, (2, 4)), Err(Error::Shape { .. })));
+    assert!(matches!(gpu.view_cudarc(&theirs, (2, 3)), Err(Error::DeviceMismatch { .. })));
     let odd = ours.slice(1..);
     // SAFETY: five `f32` hold two `c32`.
     let complex = unsafe { odd.transmute::<c32>(2) }.unwrap();
-    assert!(matches!(gpu.view(&complex, 2), Err(Error::InvalidArgument { .. })));
+    assert!(matches!(gpu.view_cudarc(&complex, 2), Err(Error::InvalidArgument { .. })));
     let per_thread = Gpu::from_cudarc(&stream.context().per_thread_stream());
     assert!(matches!(per_thread, Err(Error::InvalidArgument { .. })));
     Ok(())

@@ -91,7 +91,7 @@ fn a_whole_batch_is_reduced_in_one_pass(_: &AnyDevice) -> Result<()> {
 fn an_operand_that_a_function_repeats_is_computed_once(_: &AnyDevice) -> Result<()> {
     let (recorder, device) = Recorder::new();
     let a = device.zeros::<f64>(4, 4)?;
-    let layers = (0..20).fold(a.expr(), |x, _| (&a * x).relu(0.1));
+    let layers = (0..20).fold(a.expr(), |x, _| (&a * x).leaky_relu(0.1));
     assert_eq!(recorder.of(|| layers.eval())?.calls, ["gemm", "map"].repeat(20));
     assert_eq!(
         recorder.of(|| (&a * &a).per_col().var().eval())?.calls,

@@ -105,7 +105,7 @@ impl<T: Scalar, D: Device> Arrays<T, D> {
                     10 => x.tril(0),
                     11 => x.take_rows(backwards),
                     12 => x.per_row().sum().broadcast_rows() + shared,
-                    13 => x.re().relu(T::Real::from_f64(0.5)).cast(),
+                    13 => x.re().leaky_relu(T::Real::from_f64(0.5)).cast(),
                     _ => x.clone().adjoint() * x,
                 }
             }

@@ -54,7 +54,7 @@ fn acts_as<T: Scalar, D: Device>(
     let error = (log.to_f64() - exact.re).abs() + (widen(sign) - C::cis(exact.im)).norm();
     assert_small::<T>(what, error, condition, n);
     for (i, j) in [(0, 0), (1, 0), (0, 1), (n / 2, 2), (2, n / 2)] {
-        match a.entry((i, j)) {
+        match a.get((i, j)) {
             Ok(x) => assert_eq!(x, narrow(want[(i, j)]), "{what}"),
             Err(error) => assert!(i.max(j) >= n && matches!(error, Error::OutOfRange { .. })),
         }
