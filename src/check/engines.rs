@@ -49,7 +49,8 @@ pub(super) fn second_on_host(cx: &Context) -> Result<Handle> {
     }))
 }
 
-/// For each call, the host engine that the default `Cpu` does not take.
+/// For each call, the host engine that the default `Cpu` does not take. A product that may have run
+/// on MKL's threads counts as MKL's, since that depends on the caller's threads.
 struct PassedOver;
 
 // SAFETY: every call goes unchanged to routines that keep the promises.
@@ -59,7 +60,7 @@ unsafe impl Routines for PassedOver {
     }
 
     unsafe fn run(&self, call: &Call<'_>, threads: &Threads) -> Result<()> {
-        let routines = if host::picks_mkl(call, threads) { &Native } else { host::mkl()? };
+        let routines = if host::suits_mkl(call, threads) { &Native } else { host::mkl()? };
         // SAFETY: the contract is the same.
         unsafe { routines.run(call, threads) }
     }

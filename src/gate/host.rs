@@ -71,11 +71,6 @@ const OTHER_WITH_AVX512: Crossovers =
 /// On two cores of an EPYC, only MKL's LU of order 1024 was far ahead. The crossover is an estimate.
 const OTHER: Crossovers = Crossovers { lu: 768.0, ..OTHER_WITH_AVX512 };
 
-/// Whether the default engine gives the call to MKL, if that is there.
-pub(crate) fn picks_mkl(call: &Call<'_>, threads: &Threads) -> bool {
-    suits_mkl(call, threads) && for_team(call, threads).is_none()
-}
-
 /// A product for which our kernel on MKL's threads is faster than MKL, and those threads.
 #[cfg_attr(not(feature = "mkl"), allow(unused_variables))]
 fn for_team<'a>(call: &'a Call<'_>, threads: &Threads) -> Option<(&'a Gemm, Team)> {
@@ -89,7 +84,7 @@ fn for_team<'a>(call: &'a Call<'_>, threads: &Threads) -> Option<(&'a Gemm, Team
 }
 
 /// The table of the default engine. The routines that it does not name go to MKL.
-fn suits_mkl(call: &Call<'_>, threads: &Threads) -> bool {
+pub(crate) fn suits_mkl(call: &Call<'_>, threads: &Threads) -> bool {
     type Entry = fn(&Crossovers) -> f64;
     let by_flops: (f64, Entry) = (call.flops() / 2.0, |table| table.products);
     let by_order = |a: &Operand, entry: Entry| {

@@ -59,7 +59,7 @@ impl Gpu {
         let dims = S::Kind::dims(shape);
         let stream = self.admit("view_cudarc_mut", slice, dims)?;
         let (address, _order) = slice.device_ptr_mut(stream);
-        // SAFETY: as in `view`, and the borrow is exclusive.
+        // SAFETY: as in `view_cudarc`, and the borrow is exclusive.
         let dest =
             unsafe { Dest::new(packed::<T>("view_cudarc_mut", address, dims)?, context(self)) };
         Ok(CudarcView { view: ViewMut::wrap(dest), _order })
