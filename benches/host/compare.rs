@@ -1,5 +1,6 @@
 //! Times several ways of doing the same work, and prints them as rows of a table.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::{Duration, Instant};
 
 use crate::shared::Work;
@@ -47,13 +48,17 @@ impl Plan {
 
     /// The best time of each side, in seconds. The sides take turns, so that a change of the
     /// machine's speed meets them all: three times each, unless that takes ten times the cap.
+    /// Each round has an order of its own, since a side meets the caches that the last one left.
     pub fn time<const N: usize>(&self, mut sides: [Work; N]) -> [f64; N] {
         if !self.full {
             return sides.map(|mut work| run(&mut work, 1));
         }
         let (start, mut best) = (Instant::now(), [f64::INFINITY; N]);
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
         for round in 1_u32.. {
-            for (best, work) in best.iter_mut().zip(&mut sides) {
+            let mut order: Vec<_> = best.iter_mut().zip(&mut sides).enumerate().collect();
+            order.sort_by_key(|&(side, _)| hasher.hash_one((round, side)));
+            for (_, (best, work)) in order {
                 std::thread::sleep(SPIN + SPIN / 4);
                 let turn = Instant::now();
                 while turn.elapsed() < TURN {
