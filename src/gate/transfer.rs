@@ -1,6 +1,6 @@
 //! Copies between memories. Nothing else in the crate crosses the bus.
 
-use orthant_core::{Element, Memory, Result, Typed, c64, with_scalar};
+use orthant_core::{Element, Memory, Result, Typed, with_scalar};
 
 use super::trace::{self, Kind};
 use super::{Context, Dest, Raw, Tensor, ban, host, maps};
@@ -100,21 +100,29 @@ pub(crate) fn read_back<T: Element>(from: Raw<'_>, to: &mut [T]) -> Result<()> {
     move_scalars(from, &|| unsafe { from.cx.engine().download(from.ptr, to, bytes(from)) })
 }
 
-/// Whether `a` is one matrix on the host, with a diagonal that is finite and holds no zero. For a
-/// small matrix, a call that searches it would take as long as its factorisation.
-pub(crate) fn shows_regular_diagonal(a: Raw<'_>) -> bool {
-    if !a.cx.is_host() || a.items != 1 {
+/// Whether `x` is one short column on the host, in which the larger part of each entry has a size
+/// from `least` to `most`. Calls that search it would take a good share of a small problem's time.
+pub(crate) fn shows_sizes_within(x: Raw<'_>, least: f64, most: f64) -> bool {
+    /// From this length on, the engine's wider instructions and threads make up for a call.
+    const LONG: usize = 4096;
+    if !x.cx.is_host() || x.items != 1 || x.cols != 1 || x.rows >= LONG {
         return false;
     }
     with_scalar!(
-        a.dtype,
-        T => (0..a.rows.min(a.cols)).all(|i| {
-            // SAFETY: the entry is one of `a`, and a host engine's calls have ended when they return.
-            let x = unsafe { a.address(0, i, i).cast::<T>().read() }.widen();
-            x.is_finite() && x != c64::ZERO
+        x.dtype,
+        T => (0..x.rows).fold(true, |all, i| {
+            // SAFETY: the entry is one of `x`, and a host engine's calls have ended when they return.
+            let entry = unsafe { x.ptr.cast::<T>().offset(i as isize * x.row_stride).read() }.widen();
+            let (re, im) = (entry.re.abs(), entry.im.abs());
+            all & (re <= most) & (im <= most) & ((re >= least) | (im >= least))
         }),
         false
     )
+}
+
+/// Whether [`shows_sizes_within`] finds the diagonal finite and free of zeros.
+pub(crate) fn shows_regular_diagonal(a: Raw<'_>) -> bool {
+    shows_sizes_within(a.diagonal(), f64::from_bits(1), f64::MAX)
 }
 
 /// Runs a copy to or from `x`, and counts it if it crosses the bus.

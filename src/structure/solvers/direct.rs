@@ -12,7 +12,7 @@ use orthant_host::band::NARROW;
 use super::substitution::substitute;
 use super::{admit, is_host_tridiagonal};
 use crate::check;
-use crate::gate::{Raw, Tensor, maps};
+use crate::gate::{Raw, Tensor, maps, transfer};
 use crate::linalg::Faults;
 use crate::linalg::intake::{extremes, is_finite};
 use crate::linalg::solver::Request;
@@ -71,6 +71,9 @@ fn attempt(
 /// of `b`, and its diagonal entry times an unknown.
 fn is_beyond_doubt(a: Stored<'_>, b: Raw<'_>, x: Raw<'_>) -> Result<bool> {
     let limit = x.dtype.ordinary_limit();
+    if [x, b].into_iter().all(|x| transfer::shows_sizes_within(x, 1.0 / limit, limit)) {
+        return Ok(true);
+    }
     let is_ordinary =
         |x: Raw<'_>| extremes(x).map(|[most, least]| most <= limit && least >= 1.0 / limit);
     if !is_ordinary(x)? {
