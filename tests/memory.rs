@@ -126,7 +126,7 @@ fn main() -> ExitCode {
     ];
     let engines =
         [("native", false), ("mkl", Cpu::mkl().is_err() && !orthant_oracle::is_required("mkl"))];
-    let trials = engines.into_iter().flat_map(|(engine, absent)| {
+    let peaks = engines.into_iter().flat_map(|(engine, absent)| {
         factors.map(|(name, factor)| {
             let name = format!("{engine}::{name}_peaks_within_a_tenth_above_the_matrix");
             let run = move || Ok(peaks_within_a_tenth_above_the_matrix(engine, factor)?);
@@ -144,13 +144,14 @@ fn main() -> ExitCode {
         ),
     ];
     let gpu = ("cuda", Gpu::new(0).is_err() && !orthant_oracle::is_required("cuda"));
-    let trials = trials.chain(engines.into_iter().chain([gpu]).flat_map(|(engine, absent)| {
-        facts.map(|(name, fact)| {
+    let trials = facts.into_iter().flat_map(|(name, fact)| {
+        engines.into_iter().chain([gpu]).map(move |(engine, absent)| {
             let run = move || Ok(fact(&limited(engine)?)?);
             Trial::test(format!("{engine}::{name}"), run).with_ignored_flag(absent)
         })
-    }));
-    // The counts are the whole process's.
+    });
+    // The counts are the whole process's. So the exact one is taken first, before there is a pool:
+    // the threads of a dropped one still allocate as they end.
     let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
-    libtest_mimic::run(&arguments, trials.collect()).exit_code()
+    libtest_mimic::run(&arguments, trials.chain(peaks).collect()).exit_code()
 }
