@@ -111,6 +111,7 @@ pub(crate) fn shows_sizes_within(x: Raw<'_>, least: f64, most: f64) -> bool {
     with_scalar!(
         x.dtype,
         T => (0..x.rows).fold(true, |all, i| {
+            // `Operand::address` would cost a banded solve of order 2048 another 2%.
             // SAFETY: the entry is one of `x`, and a host engine's calls have ended when they return.
             let entry = unsafe { x.ptr.cast::<T>().offset(i as isize * x.row_stride).read() }.widen();
             let (re, im) = (entry.re.abs(), entry.im.abs());
