@@ -10,7 +10,7 @@ use pulp::{Arch, Simd, WithSimd};
 use crate::bands::Bands;
 use crate::rows::{Rows, each};
 
-/// The registers of rows in a whole tile.
+/// The most registers of rows in a tile.
 pub(crate) const HEIGHT: usize = 3;
 
 /// The most columns in a tile.
@@ -106,7 +106,13 @@ impl<T: Vector> WithSimd for &Job<'_, T> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, s: S) {
-        if const { S::REGISTER_COUNT >= 32 } { self.all::<S, 8>(s) } else { self.all::<S, 4>(s) }
+        // Three by four would fill the 16 registers of AVX2 exactly. The compiler then keeps a sum
+        // in memory, which halves the speed.
+        if const { S::REGISTER_COUNT >= 32 } {
+            self.all::<S, HEIGHT, WIDEST>(s);
+        } else {
+            self.all::<S, 2, 4>(s);
+        }
     }
 }
 
@@ -121,11 +127,11 @@ impl<T: Vector> Job<'_, T> {
         }
     }
 
-    /// Walks over all tiles, each of which has `W` sums for a register of rows.
+    /// Walks over all tiles, each of which has `W` sums for up to `H` registers of rows.
     #[inline(always)]
-    fn all<S: Simd, const W: usize>(&self, s: S) {
+    fn all<S: Simd, const H: usize, const W: usize>(&self, s: S) {
         let (m, n, lanes) = (self.c.rows(), self.c.cols(), T::lanes::<S>());
-        let (height, width) = (HEIGHT * lanes, W / sums_per_column::<T, S>());
+        let (height, width) = (H * lanes, W / sums_per_column::<T, S>());
         let fitting = (BLOCK_BYTES / (height * size_of::<T>())) >> self.a.cols.max(1).ilog2();
         let (block, lower, backwards, first) = match self.end {
             End::Add { lower, .. } => (fitting.max(1) * height, lower, false, 0),
@@ -151,7 +157,7 @@ impl<T: Vector> Job<'_, T> {
                     // Two tiles of two registers are quicker than one of three and one of one.
                     let registers = match (bottom - i).div_ceil(lanes) {
                         4 => 2,
-                        registers => registers.min(HEIGHT),
+                        registers => registers.min(H),
                     };
                     let last = (bottom - i - (registers - 1) * lanes).min(lanes);
                     if m > block {
@@ -166,9 +172,9 @@ impl<T: Vector> Job<'_, T> {
                     unsafe {
                         match registers {
                             1 => self.tile::<S, 1, W, true>(s, &columns, i, last),
-                            2 => self.tile::<S, 2, W, true>(s, &columns, i, last),
-                            _ if last < lanes => self.tile::<S, 3, W, true>(s, &columns, i, last),
-                            _ => self.tile::<S, 3, W, false>(s, &columns, i, last),
+                            2 if H > 2 => self.tile::<S, 2, W, true>(s, &columns, i, last),
+                            _ if last < lanes => self.tile::<S, H, W, true>(s, &columns, i, last),
+                            _ => self.tile::<S, H, W, false>(s, &columns, i, last),
                         }
                     }
                     i += registers * lanes;
