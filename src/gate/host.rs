@@ -51,8 +51,6 @@ struct Crossovers {
     svd: f64,
 }
 
-const NEVER: f64 = f64::INFINITY;
-
 /// Measured on 16 cores of a Xeon by `cargo bench --bench host`.
 const INTEL: Crossovers =
     Crossovers { products: 42.0, lu: 3072.0, cholesky: 384.0, qr: 224.0, eigh: 320.0, svd: 384.0 };
@@ -62,14 +60,6 @@ const FEW_THREADS: usize = 4;
 
 /// Measured likewise on one and on two cores.
 const INTEL_ON_FEW_THREADS: Crossovers = Crossovers { cholesky: 768.0, qr: 768.0, ..INTEL };
-
-/// On other makers' processors MKL keeps to AVX2, and loses at each order from 64 on. Measured on two
-/// cores of a Zen 4.
-const OTHER_WITH_AVX512: Crossovers =
-    Crossovers { products: NEVER, lu: NEVER, cholesky: NEVER, qr: NEVER, eigh: NEVER, svd: NEVER };
-
-/// On two cores of an EPYC, only MKL's LU of order 1024 was far ahead. The crossover is an estimate.
-const OTHER: Crossovers = Crossovers { lu: 768.0, ..OTHER_WITH_AVX512 };
 
 /// A product for which our kernel on MKL's threads is faster than MKL, and those threads.
 #[cfg_attr(not(feature = "mkl"), allow(unused_variables))]
@@ -105,18 +95,13 @@ pub(crate) fn suits_mkl(call: &Call<'_>, threads: &Threads) -> bool {
         _ => return true,
     };
     let reaches = |table| work >= crossover(table).powi(3);
+    // On other makers' processors MKL keeps to AVX2, and loses or ties at each order from 64 on.
+    // Measured on two cores of a Zen 3 and of a Zen 4.
     if !is_intel() {
-        return reaches(if has_avx512() { &OTHER_WITH_AVX512 } else { &OTHER });
+        return false;
     }
     // Only larger work counts the threads, as that starts rayon's pool.
     reaches(&INTEL_ON_FEW_THREADS) || (reaches(&INTEL) && threads.count() > FEW_THREADS)
-}
-
-fn has_avx512() -> bool {
-    #[cfg(target_arch = "x86_64")]
-    return is_x86_feature_detected!("avx512f");
-    #[cfg(not(target_arch = "x86_64"))]
-    false
 }
 
 fn is_intel() -> bool {
