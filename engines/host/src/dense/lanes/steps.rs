@@ -106,7 +106,7 @@ unsafe fn swap_in<T: Vector, S: Simd, const N: usize>(
         for &(i, lanes) in taken {
             for (q, top) in top.iter_mut().enumerate() {
                 let other = a.get(i.into(), k + q);
-                a.set(i.into(), k + q, top.or(lanes, other));
+                a.set_whole(i.into(), k + q, top.or(lanes, other));
                 *top = other.or(lanes, *top);
             }
         }

@@ -89,6 +89,23 @@ impl<T: Vector, S: Simd> Tile<T, S> {
         }
     }
 
+    /// As [`set`](Self::set), for a number that keeps some lanes of the entry. The compiler would
+    /// use a masked store, which with AVX2 takes AMD's cores many times as long.
+    #[inline(always)]
+    pub(super) unsafe fn set_whole(self, i: usize, j: usize, x: Number<T, S>) {
+        let to = self.entry(i, j);
+        // SAFETY: the caller vouches for the entry.
+        unsafe {
+            if const { size_of::<Reals<T, S>>() != 32 } {
+                return self.set(i, j, x);
+            }
+            to.write_volatile(x.re);
+            if T::IS_COMPLEX {
+                to.add(1).write_volatile(x.im);
+            }
+        }
+    }
+
     /// As [`copy`](Self::copy) for all of a square tile of a known `ORDER`, with no loops or tests
     /// left if the group's items are packed.
     #[inline(always)]
