@@ -236,7 +236,7 @@ pub(super) fn has_finite_factors(call: &Call<'_>) -> bool {
         Call::Gemm(call) => vec![call.alpha, call.beta],
         Call::Herk(call) => vec![c64::new(call.alpha, call.beta)],
         Call::BandProduct(call) => vec![call.alpha, call.beta],
-        Call::BandUpdate(call) => vec![call.beta],
+        Call::BandUpdate(call) => vec![call.alpha, call.beta],
         Call::Rotate(call) => call.h.into_iter().flatten().collect(),
         _ => Vec::new(),
     };

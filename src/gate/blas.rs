@@ -31,6 +31,11 @@ pub(crate) fn column_major(
     maps::copy_region(packed.read(), c, region)
 }
 
+/// A copy of an input that BLAS cannot read by columns where it lies.
+pub(crate) fn copy_unless_column_major(x: Raw<'_>) -> Result<Option<Tensor>> {
+    x.ld().is_none().then(|| Tensor::temp_copy_of(x)).transpose()
+}
+
 fn is_row_major(c: Dest<'_>) -> bool {
     c.ld().is_none() && c.t().ld().is_some()
 }

@@ -112,7 +112,7 @@ fn by_columns(
     beta: c64,
     c: Dest<'_>,
 ) -> Result<()> {
-    let packed = b.ld().is_none().then(|| Tensor::temp_copy_of(b)).transpose()?;
+    let packed = blas::copy_unless_column_major(b)?;
     let (a, b) = (a.band(), packed.as_ref().map_or(b, Tensor::read));
     blas::column_major(c, Region::All, beta != c64::ZERO, |c| {
         (0..c.items).try_for_each(|item| {

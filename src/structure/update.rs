@@ -50,28 +50,26 @@ fn update(alpha: c64, a: Raw<'_>, b: Option<Raw<'_>>, beta: c64, target: Target<
     let Target { data: c, scheme } = target;
     let (uplo, hermitian) = (scheme.uplo(), scheme.rest == Rest::Hermitian);
     let full = scheme.layout == Layout::Full;
-    let is_few = |cols| c.cx.is_host() && c.items == 1 && c.ld().is_some() && cols <= FEW_FOR_FULL;
-    let term = |alpha: c64, left: Raw<'_>, right: Raw<'_>, beta: c64| {
-        let right = if hermitian { right.adjoint() } else { right.t() };
-        if full && !is_few(left.cols) {
-            return triangle_of_product(alpha, left, right, beta, c, uplo);
-        }
-        let (x, y) = (Tensor::temp_copy_of(left)?, multiple(alpha, right.lazy()).temp()?);
-        c.cx.run(BandUpdate { x: *x, y: *y, beta, a: target.read().band() })
+    let term = |alpha: c64, left: Raw<'_>, right: Raw<'_>| {
+        triangle_of_product(alpha, left, primed(right, hermitian), beta, c, uplo)
     };
     // Whatever the imaginary part of the diagonal holds must not reach the real one.
     if full && beta != c64::ZERO {
         target.make_diagonal_real()?;
     }
     let (other, k) = (if hermitian { alpha.conj() } else { alpha }, a.cols);
+    let is_few = (if b.is_some() { 2 * k } else { k }) <= FEW_FOR_FULL;
     match b {
         _ if alpha == c64::ZERO || a.is_empty() => {
             return maps::scale(c, beta, if full { target.region() } else { Region::All });
         }
-        None if full && !is_few(k) && (hermitian || a.dtype.is_real()) => {
+        _ if !full || (is_few && c.cx.is_host() && c.items == 1 && c.ld().is_some()) => {
+            return one_pass(alpha, a, b, beta, target);
+        }
+        None if hermitian || a.dtype.is_real() => {
             return blas::herk(alpha.re, a, beta.re, c, uplo);
         }
-        None => term(alpha, a, a, beta)?,
+        None => term(alpha, a, a)?,
         Some(b) if k <= THIN => {
             let mut sides = Tensor::temp(c.cx, c.dtype, [a.items, a.rows, 4 * k])?;
             for (i, (factor, x)) in
@@ -80,11 +78,25 @@ fn update(alpha: c64, a: Raw<'_>, b: Option<Raw<'_>>, beta: c64, target: Target<
                 multiple(factor, x.lazy()).store(sides.write().col_range(i * k..(i + 1) * k))?;
             }
             let sides = sides.read();
-            term(c64::ONE, sides.col_range(0..2 * k), sides.col_range(2 * k..4 * k), beta)?;
+            term(c64::ONE, sides.col_range(0..2 * k), sides.col_range(2 * k..4 * k))?;
         }
         Some(b) => wide_rank_2(alpha, [a, b], beta, c, uplo, hermitian)?,
     }
-    if full { target.make_diagonal_real() } else { Ok(()) }
+    target.make_diagonal_real()
+}
+
+fn primed(x: Raw<'_>, hermitian: bool) -> Raw<'_> {
+    if hermitian { x.adjoint() } else { x.t() }
+}
+
+/// The host's own update. It reads the factors where they lie, since every thread would have to
+/// fetch a fresh copy.
+fn one_pass(alpha: c64, a: Raw<'_>, b: Option<Raw<'_>>, beta: c64, c: Target<'_>) -> Result<()> {
+    let copy_a = blas::copy_unless_column_major(a)?;
+    let copy_b = b.map(blas::copy_unless_column_major).transpose()?.flatten();
+    let x = *copy_a.as_ref().map_or(a, Tensor::read);
+    let y = b.map(|b| *copy_b.as_ref().map_or(b, Tensor::read));
+    c.data.cx.run(BandUpdate { alpha, x, y, beta, a: c.read().band() })
 }
 
 /// One triangle of `c = alpha·a·b' + alpha'·b·a' + beta·c`. In a block on the diagonal each term is the
@@ -97,9 +109,6 @@ fn wide_rank_2(
     uplo: Uplo,
     hermitian: bool,
 ) -> Result<()> {
-    fn primed(x: Raw<'_>, hermitian: bool) -> Raw<'_> {
-        if hermitian { x.adjoint() } else { x.t() }
-    }
     let (n, leaf) = (c.rows, a.cols.min(LARGEST_LEAF).max(leaf_order(c.cx)));
     if n <= leaf {
         let mut term = Tensor::temp(c.cx, c.dtype, c.dims())?;

@@ -31,8 +31,8 @@ impl Trial<'_> {
                 )
             }
             Call::BandUpdate(call) => {
-                size(&mut call.beta);
-                (call.x.cols, 1.0)
+                [&mut call.alpha, &mut call.beta].into_iter().for_each(size);
+                (call.terms(), call.alpha.re)
             }
             Call::Rotate(call) => {
                 call.h.iter_mut().flatten().for_each(size);

@@ -231,7 +231,7 @@ calls! {
     BandSolve { a, pivots, adjoint, b }
     BandLu { a, pivots, info }
     BandCholesky { a, info }
-    BandUpdate { x, y, beta, a }
+    BandUpdate { alpha, x, y, beta, a }
     TridiagonalLu { a, factors, pivots, info }
     TridiagonalSolve { a, b, u, x }
     Getrf { a, perm, swaps, info }

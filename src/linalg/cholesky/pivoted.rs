@@ -97,7 +97,7 @@ impl Factors {
         unpermute(&self.perm, probes.write())?;
         let mut images = Tensor::temp(a.cx, a.dtype, dims)?;
         let lower = self.lower(a);
-        let copy = lower.ld().is_none().then(|| Tensor::temp_copy_of(lower)).transpose()?;
+        let copy = blas::copy_unless_column_major(lower)?;
         let entries = copy.as_deref().copied().unwrap_or(*lower);
         let whole = Band { entries, scheme: Scheme::triangle(n, n, Uplo::Lower, Rest::Hermitian) };
         let (alpha, beta, x, y) = (c64::ONE, c64::ZERO, *probes, *images.write());

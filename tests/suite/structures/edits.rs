@@ -9,6 +9,7 @@ pub fn register(suite: &mut Suite) {
         sums_cross_layouts,
         the_unused_half_is_neither_divided_nor_copied,
         rank_updates_write_one_triangle,
+        a_rank_update_reads_factors_of_any_layout,
     );
     for_engines!(suite, a_zero_factor_hides_its_operand);
 }
@@ -114,6 +115,21 @@ fn rank_updates_write_one_triangle<T: Scalar, D: Device>(device: &D) -> Result<(
         let term = times(alpha, &(&a * &b.t()));
         let want = times(alpha, &(&(&term + &term.t()) + &(&a * &a.t())));
         assert_triangle::<T>("symmetric", &get(&symmetric)?, &want, uplo, k);
+    }
+    Ok(())
+}
+
+fn a_rank_update_reads_factors_of_any_layout<T: Scalar, D: Device>(device: &D) -> Result<()> {
+    let (mut random, n) = (random::<T>(5), 21);
+    let (c, a, b) = (random.hermitian(n), random.matrix(2, n), random.matrix(n + 3, 2));
+    let (by_rows, taller) = (put::<T, D>(device, &a)?, put::<T, D>(device, &b)?);
+    let (left, right, alpha) = (by_rows.adjoint(), taller.slice(3.., ..), random.number());
+    let term = times(alpha, &(&a.adjoint() * &get(&right)?.adjoint()));
+    let want = &(&term + &term.adjoint()) + &c;
+    for (x, y, alpha) in [(&left, &right, alpha), (&right, &left, alpha.conj())] {
+        let mut sum = put::<T, D>(device, &hermitian_half(&c, Uplo::Lower))?;
+        sum.hermitian_mut(Uplo::Lower).rank_2_update(narrow(alpha), x, y, T::from_f64(1.0))?;
+        assert_triangle::<T>("sum", &get(&sum)?, &want, Uplo::Lower, 2);
     }
     Ok(())
 }

@@ -104,18 +104,28 @@ impl Spec for BandProduct {
     }
 }
 
-/// The stored entries of `a = x·y + beta·a`, for a few columns in `x`. A Hermitian diagonal comes out
-/// real. Only host engines have this call.
+/// The stored entries of `a = alpha·x·x' + beta·a`, or with `y`, of `alpha·x·y' + alpha'·y·x' + beta·a`,
+/// for a few columns in `x`. The prime is the adjoint if `a` is Hermitian, whose diagonal then comes
+/// out real, and otherwise the transpose. Only host engines have this call.
 #[derive(Clone, Copy, Debug)]
 pub struct BandUpdate {
+    /// Not zero.
+    pub alpha: c64,
     /// n×k, column-major.
     pub x: Operand,
-    /// k×n, column-major.
-    pub y: Operand,
+    /// Likewise.
+    pub y: Option<Operand>,
     /// If zero, `a` is not read.
     pub beta: c64,
     /// A mirrored triangle, full or packed.
     pub a: Band,
+}
+
+impl BandUpdate {
+    /// How many products each entry gains.
+    pub fn terms(&self) -> usize {
+        self.x.cols.saturating_mul(1 + usize::from(self.y.is_some()))
+    }
 }
 
 impl Spec for BandUpdate {
@@ -124,11 +134,11 @@ impl Spec for BandUpdate {
     }
     fn operands(&mut self, visit: &mut Visitor<'_>) {
         visit(Read.all("x"), &mut self.x);
-        visit(Read.all("y"), &mut self.y);
+        self.y.iter_mut().for_each(|y| visit(Read.all("y"), y));
         self.a.visit(if self.beta == c64::ZERO { Write } else { Update }, visit);
     }
     fn flops(&self) -> f64 {
-        self.a.stored() * self.x.cols as f64
+        self.a.stored() * self.terms() as f64
     }
     fn check(&self) -> Checked {
         let (Self { x, y, a, .. }, n) = (self, self.a.scheme.cols);
@@ -136,9 +146,11 @@ impl Spec for BandUpdate {
         a.check(a.entries.dtype)?;
         let triangle = a.scheme.is_mirrored() && a.scheme.layout != Layout::Band;
         require(triangle, "the matrix is not a mirrored triangle")?;
-        input(x, a.entries.dtype, [1, n, x.cols])?;
-        input(y, a.entries.dtype, [1, x.cols, n])?;
-        require(x.ld().and(y.ld()).is_some(), "an input is not column-major")
+        require(self.alpha != c64::ZERO, "alpha is zero")?;
+        [x].into_iter().chain(y).try_for_each(|factor| {
+            input(factor, a.entries.dtype, [1, n, x.cols])?;
+            require(factor.ld().is_some(), "an input is not column-major")
+        })
     }
 }
 

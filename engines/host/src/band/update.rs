@@ -16,7 +16,7 @@ use crate::simd::Vector;
 const GROUP: usize = 4;
 
 pub(super) unsafe fn run<T: Vector>(call: &BandUpdate, threads: &Threads) {
-    let (n, work) = (call.a.scheme.cols, call.a.entries.len().saturating_mul(call.x.cols));
+    let (n, work) = (call.a.scheme.cols, call.a.entries.len().saturating_mul(call.terms()));
     let count = n.div_ceil(GROUP);
     share(threads, count, work, &|turns| {
         // Long and short columns take turns, so each thread has the same ones from call to call.
@@ -27,14 +27,31 @@ pub(super) unsafe fn run<T: Vector>(call: &BandUpdate, threads: &Threads) {
 }
 
 unsafe fn update<T: Vector>(call: &BandUpdate, cols: Range<usize>) {
-    let BandUpdate { x, y, beta, .. } = call;
+    let (BandUpdate { alpha, x, y, beta, .. }, terms) = (call, call.terms());
+    let hermitian = call.a.scheme.rest == Rest::Hermitian;
+    let primed = |z: c64| if hermitian { z.conj() } else { z };
+    // Term `k` is a column of the first matrix, times the factor and that column of the second, primed.
+    let parts = |k: usize| match y {
+        None => (x, x, *alpha, k),
+        Some(y) if k.is_multiple_of(2) => (x, y, *alpha, k / 2),
+        Some(y) => (y, x, primed(*alpha), k / 2),
+    };
     let (a, scheme) = (Columns::<T>::new(&call.a), call.a.scheme);
     let (first, last) = (scheme.rows_in(cols.start), scheme.rows_in(cols.end - 1));
     let shared = if cols.len() == GROUP { last.start..first.end } else { 0..0 };
-    // SAFETY: these are stored rows of the columns, and the same rows of `x`.
+    // SAFETY: these are stored rows of the columns, and the same rows of `x` and `y`.
     unsafe {
-        let weight = |k: usize, j: usize| *y.address(0, k, j).cast::<T>();
-        let top = |k: usize| x.address(0, 0, k).cast::<T>();
+        let weight = |k: usize, j: usize| {
+            let (_, right, factor, col) = parts(k);
+            let entry = primed((*right.address(0, j, col).cast::<T>()).widen());
+            // A complex product with a real factor would turn an infinity into NaN.
+            let weight = if factor.im == 0.0 { entry * factor.re } else { entry * factor };
+            T::from_parts(weight.re, weight.im)
+        };
+        let top = |k: usize| {
+            let (left, _, _, col) = parts(k);
+            left.address(0, 0, col).cast::<T>()
+        };
         for (j, rows) in cols.clone().map(|j| (j, scheme.rows_in(j))) {
             if *beta == c64::ZERO {
                 a.at(rows.start, j).write_bytes(0, rows.len());
@@ -43,18 +60,18 @@ unsafe fn update<T: Vector>(call: &BandUpdate, cols: Range<usize>) {
                 rows.clone().for_each(|i| *a.at(i, j) *= beta);
             }
             for i in (rows.start..shared.start).chain(shared.end.max(rows.start)..rows.end) {
-                (0..x.cols).for_each(|k| *a.at(i, j) += *top(k).add(i) * weight(k, j));
+                (0..terms).for_each(|k| *a.at(i, j) += *top(k).add(i) * weight(k, j));
             }
         }
-        for k in (0..x.cols).step_by(2).filter(|_| !shared.is_empty()) {
+        for k in (0..terms).step_by(2).filter(|_| !shared.is_empty()) {
             let term = |k: usize| {
                 let column = slice::from_raw_parts(top(k).add(shared.start), shared.len());
                 (column, array::from_fn(|j| weight(k, cols.start + j)))
             };
             let to = array::from_fn(|j| a.at(shared.start, cols.start + j));
-            add_terms(to, term(k), (k + 1 < x.cols).then(|| term(k + 1)));
+            add_terms(to, term(k), (k + 1 < terms).then(|| term(k + 1)));
         }
-        if scheme.rest == Rest::Hermitian {
+        if hermitian {
             cols.for_each(|j| *a.at(j, j) = T::from_real((*a.at(j, j)).re()));
         }
     }
