@@ -181,8 +181,6 @@ unsafe fn cholesky<T: Vector, S: Simd, const ORDER: usize>(
     let whole_lines = to.is_packed() && (n * n * size_of::<T>()).is_multiple_of(CACHE_LINE);
     let streams = largest.is_some() && whole_lines && to.len() * size_of::<T>() >= STREAMED_FROM;
     let _fence = streams.then(|| Fence);
-    // No store can change these copies, so their fields are read once.
-    let (next_in, next_out) = (*from, *to);
     for mut group in groups::<T, S>(from) {
         group.streams = streams && group.is_full();
         // SAFETY: only what was copied in is read, and all that is copied out has been set.
@@ -198,9 +196,9 @@ unsafe fn cholesky<T: Vector, S: Simd, const ORDER: usize>(
             }
             let mut info = zero;
             each_column!(j in n => {
-                group.fetch_next::<T>(&next_in, n, j);
+                group.fetch_next::<T>(from, n, j);
                 if largest.is_some() && !streams {
-                    group.fetch_next::<T>(&next_out, n, j);
+                    group.fetch_next::<T>(to, n, j);
                 }
                 catch_up::<T, S, true>(a, j, n);
                 let positive = a.get(j, j).above(zero);

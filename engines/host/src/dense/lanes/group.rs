@@ -87,14 +87,6 @@ impl Group {
         let values: &[T::Part] = bytemuck::cast_slice(std::slice::from_ref(&x.re));
         let (rows, count) = (to.rows, self.items - self.first);
         let mut to = to.ptr.cast::<U>().wrapping_add(self.first * rows + i);
-        if rows == 1 && self.is_full() {
-            // Side by side, the lanes leave in one store.
-            for (lane, value) in values.iter().enumerate() {
-                // SAFETY: each lane has an item.
-                unsafe { *to.add(lane) = convert(value.to_f64()) };
-            }
-            return;
-        }
         for (lane, value) in values.iter().enumerate() {
             if lane < count {
                 // SAFETY: the item and the row exist.
