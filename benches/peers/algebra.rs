@@ -18,7 +18,7 @@ pub fn find(work: &str) -> Option<fn(&Case) -> Outcome> {
         "eigh" => |case| on(case, symmetric(case)?, |a| a.eigh(), |e| e.values().abs().sum()),
         "eigvalsh" => |case| on(case, symmetric(case)?, |a| a.eigvalsh(), |w| w.abs().sum()),
         "svd" => |case| on(case, general(case)?, |a| a.svd(), |svd| svd.s().sum()),
-        "graded_svd" => |case| on(case, graded(case)?, |a| a.svd(), |svd| svd.s().sum()),
+        "graded_svd" => |case| on(case, graded(case, 15)?, |a| a.svd(), |svd| svd.s().sum()),
         "cholesky_inv" => |case| on(case, definite(case)?.cholesky()?, |c| c.inv(), |x| x.norm()),
         "solve" => |case| system(case, |a, b| a.solve(b)),
         "raw_solve" => |case| system(case, |a, b| a.lu()?.solve(b)),
@@ -45,11 +45,13 @@ fn centred(case: &Case, rows: usize, cols: usize, seed: f64) -> Result<Mat> {
     (case.noise(rows * cols, seed)? - 0.5).reshape((rows, cols)).eval()
 }
 
-/// `n` columns, each of which comes `repeats` times, and `n` rows unless there are `rows`.
+/// `n` columns, each of which comes `repeats` times, and `n` rows unless there are `rows`. With
+/// `digits`, a tall matrix has about that power of ten as its condition.
 fn general(case: &Case) -> Result<Mat> {
-    let [rows, n, repeats] = ["rows", "n", "repeats"].map(|name| case.size(name));
+    let [rows, n, repeats, digits] = ["rows", "n", "repeats", "digits"].map(|name| case.size(name));
     let ones = Matrix::from_fn(1, repeats, |_, _| 1.0).to(&case.device)?;
-    centred(case, rows.max(n), n / repeats, 0.0)?.kron(ones).eval()
+    let a = centred(case, rows.max(n), n / repeats, 0.0)?.kron(ones).eval()?;
+    if digits == 1 { Ok(a) } else { a.matmul(&graded(case, digits)?) }
 }
 
 fn symmetric(case: &Case) -> Result<Mat> {
@@ -62,11 +64,11 @@ fn definite(case: &Case) -> Result<Mat> {
     (symmetric(case)? + case.device.identity::<f64>(n)? * n as f64).eval()
 }
 
-/// Singular values from 1 down to 1e-15, evenly on a logarithmic scale.
-fn graded(case: &Case) -> Result<Mat> {
+/// Singular values from 1 down to 10 to the minus `digits`, evenly on a logarithmic scale.
+fn graded(case: &Case, digits: usize) -> Result<Mat> {
     let n = case.size("n");
     let (u, v) = (centred(case, n, n, 0.0)?.qr()?.q()?, centred(case, n, n, 0.5)?.qr()?.q()?);
-    let step = -15.0 * std::f64::consts::LN_10 / (n - 1) as f64;
+    let step = -(digits as f64) * std::f64::consts::LN_10 / (n - 1) as f64;
     let values = (case.device.arange(n)?.cast::<f64>() * step).exp().eval()?;
     u.mul_elem(values.broadcast_rows()).eval()?.matmul(&v.t())
 }

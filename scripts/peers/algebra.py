@@ -11,9 +11,18 @@ def centred(rows: int, cols: int, seed: float) -> Any:
     return noise(rows * cols, seed).sub_(0.5).reshape(cols, rows).T.contiguous()
 
 
-def general(n: int, rows: int = 1, repeats: int = 1) -> Any:
+def general(n: int, rows: int = 1, repeats: int = 1, digits: int = 1) -> Any:
     a = centred(max(rows, n), n // repeats, 0.0)
-    return a if repeats == 1 else a.repeat_interleave(repeats, 1)
+    a = a if repeats == 1 else a.repeat_interleave(repeats, 1)
+    return a if digits == 1 else a @ graded(n, digits)
+
+
+def graded(n: int, digits: int) -> Any:
+    import torch
+
+    # Orthant's R has a positive diagonal, which settles the signs of Q.
+    u, v = (q * r.diagonal().sign() for q, r in (torch.linalg.qr(centred(n, n, seed)) for seed in (0.0, 0.5)))
+    return (u * torch.logspace(0, -digits, n, dtype=u.dtype, device=u.device)) @ v.T
 
 
 def symmetric(a: Any, shift: float = 0.0) -> Any:
@@ -88,8 +97,8 @@ def qr_r(peer: Peer, n: int) -> Outcome:
     return peer.time(factor, [general(n)], lambda r: total(r.diagonal()))
 
 
-def qr(peer: Peer, n: int, rows: int) -> Outcome:
-    return peer.time(lambda a: factor_qr(peer, a), [general(n, rows)], lambda r: total(r.diagonal()))
+def qr(peer: Peer, n: int, rows: int, digits: int = 1) -> Outcome:
+    return peer.time(lambda a: factor_qr(peer, a), [general(n, rows, digits=digits)], lambda r: total(r.diagonal()))
 
 
 def eigh(peer: Peer, n: int) -> Outcome:
@@ -100,16 +109,12 @@ def eigvalsh(peer: Peer, n: int) -> Outcome:
     return peer.time(peer.xp.linalg.eigvalsh, [symmetric(general(n))], total)
 
 
-def svd(peer: Peer, n: int, rows: int = 1, repeats: int = 1) -> Outcome:
-    return peer.time(lambda a: factor_svd(peer, a), [general(n, rows, repeats)], total)
+def svd(peer: Peer, n: int, rows: int = 1, repeats: int = 1, digits: int = 1) -> Outcome:
+    return peer.time(lambda a: factor_svd(peer, a), [general(n, rows, repeats, digits)], total)
 
 
 def graded_svd(peer: Peer, n: int) -> Outcome:
-    import torch
-
-    u, v = (torch.linalg.qr(centred(n, n, seed)).Q for seed in (0.0, 0.5))
-    values = torch.logspace(0, -15, n, dtype=u.dtype, device=u.device)
-    return peer.time(lambda a: factor_svd(peer, a), [(u * values) @ v.T], total)
+    return peer.time(lambda a: factor_svd(peer, a), [graded(n, 15)], total)
 
 
 def cholesky_inv(peer: Peer, n: int) -> Outcome:
@@ -124,8 +129,8 @@ def cholesky_inv(peer: Peer, n: int) -> Outcome:
     return peer.time(invert, [torch.linalg.cholesky(symmetric(general(n), n)).contiguous()], norm)
 
 
-def lstsq(peer: Peer, n: int, rows: int) -> Outcome:
-    return peer.time(lambda a, b: peer.xp.linalg.lstsq(a, b, rcond=None)[0], [general(n, rows), noise(rows, 0.5)[:, None]], norm)
+def lstsq(peer: Peer, n: int, rows: int, digits: int = 1) -> Outcome:
+    return peer.time(lambda a, b: peer.xp.linalg.lstsq(a, b, rcond=None)[0], [general(n, rows, digits=digits), noise(rows, 0.5)[:, None]], norm)
 
 
 def batch_solve(peer: Peer, count: int, n: int) -> Outcome:

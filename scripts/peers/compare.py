@@ -118,7 +118,7 @@ class Comparison:
         mean = geometric_mean(ratio for ratio in ratios if ratio)
         if group.mean_target:
             self.say(f"| {group.title}, geometric mean | | | | {self.judge(group.title, mean, group.mean_target)}")
-        if is_library(group.peers[0]):
+        if group.charted and is_library(group.peers[0]):
             span = f", n = {group.sizes[0]['n']} to {group.sizes[-1]['n']}" if several else ""
             self.bars.append((group.title + span, mean))
 

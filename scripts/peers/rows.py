@@ -24,6 +24,7 @@ class Group:
     peers: tuple[str, ...] = ON_GPU
     # How far the answers may differ. None if they are errors, of which Orthant's may be no larger.
     tolerance: float | None = 1e-7
+    charted: bool = True
 
 
 def orders(*values: int) -> list[dict[str, int]]:
@@ -45,6 +46,11 @@ GPU = [
     Group("QR 2²⁰×128", "qr", [TALL], 4),
     Group("lstsq 2²⁰×128", "lstsq", [TALL], 4),
     Group("SVD 2²⁰×128", "svd", [TALL], 4),
+    *(
+        Group(f"{title} 2²⁰×128, condition 1e{digits}", work, [{**TALL, "digits": digits}], None, tolerance=1e-4, charted=False)
+        for digits in (3, 6, 9)
+        for title, work in (("QR", "qr"), ("lstsq", "lstsq"), ("SVD", "svd"))
+    ),
     Group("100,000 solves", "batch_solve", batches(100_000), 3, 4),
     Group("100,000 Choleskys", "batch_cholesky", batches(100_000), 3, 4),
     Group("100,000 inverses", "batch_inv", batches(100_000), None, 3),
