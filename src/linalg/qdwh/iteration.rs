@@ -14,6 +14,8 @@ use crate::linalg::gram::{gram, root};
 const MOST_FOR_CHOLESKY: f64 = 100.0;
 /// Up to this weight times ε, that matrix is still positive definite after rounding.
 const MOST_FOR_CHOLESKY_QR: f64 = 1e-4;
+/// The last step needs no solve if it leaves about this much less than ε, since `least` is a guess.
+const MARGIN: f64 = 16.0;
 
 /// One step maps a singular value `x` to `x·(a + b·x²) / (1 + c·x²)`.
 struct Weights {
@@ -39,6 +41,9 @@ impl Weights {
 pub(super) fn polar_factor(x: Dest<'_>, mut least: f64) -> Result<bool> {
     trace::choose("polar iteration");
     while 1.0 - least > 4.0 * x.dtype.epsilon() {
+        if (1.0 - least).powi(2) <= x.dtype.epsilon() / MARGIN {
+            return newton_schulz(x).map(|()| true);
+        }
         let Weights { a, b, c } = Weights::new(least);
         let step = if c <= MOST_FOR_CHOLESKY { by_cholesky(x, c) } else { by_qr(x, c) }?;
         let Some(step) = step else { return Ok(false) };
@@ -46,6 +51,17 @@ pub(super) fn polar_factor(x: Dest<'_>, mut least: f64) -> Result<bool> {
         least = (least * (a + b * least * least) / (1.0 + c * least * least)).min(1.0);
     }
     Ok(true)
+}
+
+/// `x += x·(I − xᴴ·x) / 2`, which squares the distance of each singular value from one.
+fn newton_schulz(x: Dest<'_>) -> Result<()> {
+    let mut half = gram(x.read(), -0.5)?;
+    // Adding the adjoint doubles the diagonal.
+    let diagonal = half.write().diagonal();
+    (diagonal.lazy() + 0.5).scale(0.5).store(diagonal)?;
+    let gap = (half.lazy() + half.read().adjoint()).temp()?;
+    let step = (x.lazy() * &gap).temp()?;
+    (x.lazy() + &step).store(x)
 }
 
 /// `x·(I + c·xᴴ·x)⁻¹`.
