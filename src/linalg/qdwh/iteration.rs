@@ -2,11 +2,11 @@
 //! value of a matrix to one in at most seven steps.
 
 use orthant_core::call::{FormQ, Geqrf, TriangularOp};
-use orthant_core::{Result, Side};
+use orthant_core::{Result, Side, Uplo};
 
 use crate::fusion::Tree;
 use crate::gate::blas::Triangle;
-use crate::gate::{Dest, Tensor, trace};
+use crate::gate::{Dest, Tensor, maps, trace};
 use crate::linalg::cholesky_qr::{divide, orthonormalize};
 use crate::linalg::gram::{gram, root};
 
@@ -55,11 +55,10 @@ pub(super) fn polar_factor(x: Dest<'_>, mut least: f64) -> Result<bool> {
 
 /// `x += x·(I − xᴴ·x) / 2`, which squares the distance of each singular value from one.
 fn newton_schulz(x: Dest<'_>) -> Result<()> {
-    let mut half = gram(x.read(), -0.5)?;
-    // Adding the adjoint doubles the diagonal.
-    let diagonal = half.write().diagonal();
-    (diagonal.lazy() + 0.5).scale(0.5).store(diagonal)?;
-    let gap = (half.lazy() + half.read().adjoint()).temp()?;
+    let mut gap = gram(x.read(), -0.5)?;
+    let diagonal = gap.write().diagonal();
+    (diagonal.lazy() + 0.5).store(diagonal)?;
+    maps::mirror(gap.write(), Uplo::Lower)?;
     let step = (x.lazy() * &gap).temp()?;
     (x.lazy() + &step).store(x)
 }

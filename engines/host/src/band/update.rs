@@ -6,7 +6,7 @@ use std::{array, slice};
 use orthant_core::call::BandUpdate;
 use orthant_core::{Rest, c64};
 
-use super::columns::Columns;
+use super::columns::{Columns, conj_if};
 use crate::Threads;
 use crate::kernels::{share, vectorized};
 use crate::simd::Vector;
@@ -29,7 +29,7 @@ pub(super) unsafe fn run<T: Vector>(call: &BandUpdate, threads: &Threads) {
 unsafe fn update<T: Vector>(call: &BandUpdate, cols: Range<usize>) {
     let (BandUpdate { alpha, x, y, beta, .. }, terms) = (call, call.terms());
     let hermitian = call.a.scheme.rest == Rest::Hermitian;
-    let primed = |z: c64| if hermitian { z.conj() } else { z };
+    let primed = |z: c64| conj_if(hermitian, z);
     // Term `k` is a column of the first matrix, times the factor and that column of the second, primed.
     let parts = |k: usize| match y {
         None => (x, x, *alpha, k),
